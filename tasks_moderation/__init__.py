@@ -1,0 +1,1 @@
+"""Moderation of task postings."""

@@ -1,0 +1,1 @@
+"""The posting classifier, without Django."""

@@ -1,0 +1,32 @@
+"""Which answer stands when a worker answered a question more than once."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+RULE = (
+    "Of a worker's conflicting answers to one question, the latest is kept. "
+    "Without times it is the one given most often, and then the first in sort order."
+)
+
+
+def standing_rows(
+    question: NDArray[np.integer],
+    worker: NDArray[np.integer],
+    label: NDArray[np.integer],
+    submitted_at: NDArray[np.float64] | None = None,
+) -> NDArray[np.intp]:
+    """One row per question and worker, by `RULE`, ordered by question and then worker.
+
+    Codes must follow the sort order of what they stand for. An unknown time is NaN.
+    """
+    if not len(question):
+        return np.empty(0, dtype=np.intp)
+    pair = question.astype(np.int64) * (int(worker.max()) + 1) + worker
+    order = np.argsort(pair)
+    first = np.diff(pair[order], prepend=-1) != 0
+    if first.all():
+        return order
+    choice = (np.cumsum(first) - 1) * (int(label.max()) + 1) + label[order]
+    _, inverse, counts = np.unique(choice, return_inverse=True, return_counts=True)
+    time = np.zeros(len(order)) if submitted_at is None else np.nan_to_num(submitted_at[order], nan=-np.inf)
+    return order[np.lexsort((label[order], -counts[inverse], -time, pair[order]))][first]

@@ -1,0 +1,1 @@
+"""HITs, assignments, redirection and worker pages."""

@@ -1,0 +1,1 @@
+"""Platforms, roles, API keys, jobs, audit and events."""

@@ -1,0 +1,1 @@
+"""Projects, questions, gold, workers, answers and imports."""

@@ -1,0 +1,1 @@
+"""Screening runs, verdicts, overrides and appeals."""
