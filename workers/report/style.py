@@ -10,6 +10,7 @@ from typing import Any, Literal
 
 import matplotlib
 from matplotlib.figure import Figure
+from matplotlib.rcsetup import cycler
 
 from workers.stats.policy import Verdict
 
@@ -89,7 +90,7 @@ def _settings(palette: Palette, title: str) -> dict[Any, Any]:
         "text.color": palette.text,
         "font.family": "DejaVu Sans",
         "font.size": 12,
-        "axes.prop_cycle": matplotlib.rcsetup.cycler(color=palette.series),
+        "axes.prop_cycle": cycler(color=palette.series),
         "axes.edgecolor": palette.muted,
         "axes.labelcolor": palette.muted,
         "axes.titlesize": 13,

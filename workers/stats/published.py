@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from workers.stats.answers import Codes, Floats, Mask
 from workers.stats.policy import Method, Policy, Verdict
-from workers.stats.rasch.abilities import Abilities, Span, chance, estimate_abilities, ratio, span_of
+from workers.stats.rasch.abilities import Abilities, Span, chance, estimate_abilities, ratio
 from workers.stats.rasch.responses import Responses
 from workers.stats.zones import in_zone
 
@@ -48,9 +48,8 @@ class Evidence(Abilities):
         return (shares * np.log2(1 / np.where(shares > 0, shares, 1))).sum(axis=0)
 
 
-def weigh(responses: Responses, difficulty: Floats, span: Span | None = None) -> Evidence:
+def weigh(responses: Responses, difficulty: Floats, span: Span) -> Evidence:
     """Every worker's evidence, given a difficulty per question. An unknown one counts as average."""
-    span = span or span_of(difficulty)
     difficulty = np.where(np.isnan(difficulty), 0.0, difficulty)
     abilities = estimate_abilities(responses, difficulty, span)
     theta, beta = abilities.ability[responses.worker], difficulty[responses.question]
@@ -65,7 +64,7 @@ def weigh(responses: Responses, difficulty: Floats, span: Span | None = None) ->
     )
 
 
-def weigh_one(right: ArrayLike, difficulty: ArrayLike, span: Span | None = None) -> Evidence:
+def weigh_one(right: ArrayLike, difficulty: ArrayLike, span: Span) -> Evidence:
     """One worker's evidence, from the mark and the difficulty of each of their gold answers."""
     marks = np.asarray(right, dtype=bool)
     responses = Responses(np.zeros(len(marks), dtype=np.intp), np.arange(len(marks)), marks, 1, len(marks))

@@ -9,10 +9,10 @@ from workers.stats.answers import Floats, Mask
 from workers.stats.rasch.responses import Responses
 
 Span = tuple[float, float]
-"""The difficulties of a project's easiest and hardest gold questions."""
+"""The easiest and hardest difficulty of a project's gold, leaving out what everyone got right or wrong."""
 
 BEYOND_SPAN = 1.0
-"""How many logits outside the span lies the imagined question that makes an extreme score finite."""
+"""How many logits outside the span a question lies when it stands for an infinite difficulty."""
 
 
 @dataclass(frozen=True)
@@ -32,15 +32,16 @@ def chance(ability: Floats | float, difficulty: Floats | float) -> Floats:
     return 1 / (1 + np.exp(np.clip(np.subtract(difficulty, ability), -35, 35)))
 
 
-def span_of(difficulty: Floats) -> Span:
-    known = difficulty[~np.isnan(difficulty)]
-    return (float(known.min()), float(known.max())) if known.size else (0.0, 0.0)
+def estimate_abilities(responses: Responses, difficulty: Floats, span: Span) -> Abilities:
+    """Estimate from a difficulty per question.
 
-
-def estimate_abilities(responses: Responses, difficulty: Floats, span: Span | None = None) -> Abilities:
-    """Estimate from a difficulty per question. `span` defaults to the span of those difficulties."""
+    As in eRm, questions that everyone got right or wrong are left out, unless a worker answered nothing else.
+    """
+    inside = ((span[0] <= difficulty) & (difficulty <= span[1]))[responses.question]
+    if not inside.all():
+        responses = responses.take(inside | (responses.per_worker(inside) == 0)[responses.worker])
     beta = difficulty[responses.question]
-    ability = _finite_abilities(responses, beta, span or span_of(difficulty))
+    ability = _finite_abilities(responses, beta, span)
     p = chance(ability[responses.worker], beta)
     variance = p * (1 - p)
     information = responses.per_worker(variance)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from workers.stats.answers import Codes, Floats, Mask
-from workers.stats.rasch.abilities import Span, match_scores, mean_squares, span_of
+from workers.stats.rasch.abilities import BEYOND_SPAN, Span, match_scores, mean_squares
 from workers.stats.rasch.likelihood import maximise
 from workers.stats.rasch.linking import link
 from workers.stats.rasch.responses import Responses
@@ -28,10 +28,7 @@ class Calibration:
     """Each group has a scale of its own. They are numbered from the largest; −1 is no group."""
     flags: Sequence[str]
     """Space-separated: `all_right`, `all_wrong`, `weak_link`, `unlinked`."""
-
-    @property
-    def span(self) -> Span:
-        return span_of(self.difficulty)
+    span: Span
 
 
 def calibrate(responses: Responses) -> Calibration:
@@ -60,7 +57,12 @@ def calibrate(responses: Responses) -> Calibration:
         around = responses.take((responses.per_worker(rest[responses.question]) > 0)[responses.worker])
         difficulty[rest], se[rest] = maximise(around, difficulty, rest, precision=PRIOR_SD**-2)
 
-    infit, outfit = _question_fit(responses, difficulty)
+    varied = (right > 0) & (wrong > 0)
+    span = float(difficulty[varied].min(initial=0)), float(difficulty[varied].max(initial=0))
+    difficulty[wrong == 0] = difficulty[wrong == 0].clip(max=span[0] - BEYOND_SPAN)
+    difficulty[right == 0] = difficulty[right == 0].clip(min=span[1] + BEYOND_SPAN)
+
+    infit, outfit = _question_fit(responses.take(varied[responses.question]), difficulty)
     flags = _flags(right, wrong, estimable, linking.group)
     return Calibration(
         difficulty=spread(difficulty),
@@ -69,6 +71,7 @@ def calibrate(responses: Responses) -> Calibration:
         outfit=spread(outfit),
         group=spread(linking.group, -1),
         flags=spread(flags, "").tolist(),
+        span=span,
     )
 
 

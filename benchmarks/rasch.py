@@ -1,0 +1,163 @@
+"""The Rasch fit against R's eRm and psychotools, on simulated answers: agreement and speed.
+
+Needs Rscript with both packages (Debian: r-cran-erm, r-cran-psychotools).
+"""
+
+import argparse
+import csv
+import json
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections import defaultdict
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+
+from workers.formats.writing import write_csv
+from workers.stats.answers import Floats
+from workers.stats.rasch import Responses, calibrate, estimate_abilities
+
+ROOT = Path(__file__).resolve().parents[1]
+Values = dict[str, Floats]
+
+
+def simulate(workers: int, each: int, questions: int, *, forms: int | None = None) -> Responses:
+    """Rasch answers. Each worker sees `each` questions: their own draw, or one of a few shared `forms`."""
+    rng = np.random.default_rng([workers, each, questions])
+    draws = np.array([rng.choice(questions, each, replace=False) for _ in range(forms or workers)])
+    question = draws[np.arange(workers) % len(draws)].ravel()
+    worker = np.repeat(np.arange(workers), each)
+    margin = rng.normal(0.5, 1, workers)[worker] - rng.normal(0, 1, questions)[question]
+    return Responses(worker, question, rng.logistic(margin) > 0, workers, questions)
+
+
+def marks_of(responses: Responses) -> Floats:
+    """The worker × question matrix that the peers need."""
+    marks = np.full((responses.workers, responses.questions), np.nan)
+    marks[responses.worker, responses.question] = responses.right
+    return marks
+
+
+def small_designs() -> dict[str, Responses]:
+    extreme = simulate(50, 7, 7)
+    extreme.right[extreme.question == 0] = True
+    return {
+        "complete, 40 × 8": simulate(40, 8, 8),
+        "complete, 60 × 20": simulate(60, 20, 20),
+        "four forms, 80 × 8 of 12": simulate(80, 8, 12, forms=4),
+        "sparse, 60 × 6 of 10": simulate(60, 6, 10),
+        "one question all right, 50 × 7": extreme,
+    }
+
+
+def peer_values(peer: str, responses: Responses) -> Values:
+    with tempfile.TemporaryDirectory() as folder:
+        np.savetxt(Path(folder, "marks.csv"), marks_of(responses), fmt="%.0f", delimiter=",")
+        subprocess.run(["Rscript", Path(__file__).with_name("rasch_peers.R"), peer, folder], check=True)
+        values = defaultdict(list)
+        for row in csv.DictReader(Path(folder, "values.csv").read_text().splitlines()):
+            values[row["ind"]].append(float(row["values"]))
+    return {name: np.array(column) for name, column in values.items()}
+
+
+def own_values(responses: Responses) -> Values:
+    calibration = calibrate(responses)
+    return vars(estimate_abilities(responses, calibration.difficulty, calibration.span)) | {
+        "difficulty": calibration.difficulty,
+        "difficulty_se": calibration.difficulty_se,
+        "question_infit": calibration.infit,
+        "question_outfit": calibration.outfit,
+    }
+
+
+def median_seconds(work: Callable[[], object], clock: Callable[[], float], repeats: int = 5) -> float:
+    def once() -> float:
+        start = clock()
+        work()
+        return clock() - start
+
+    return statistics.median(once() for _ in range(repeats))
+
+
+def fit_seconds(responses: Responses, repeats: int = 5) -> float:
+    return median_seconds(lambda: calibrate(responses), time.process_time, repeats)
+
+
+def command_seconds(responses: Responses) -> float:
+    """`crowdqc screen` with its defaults, from starting Python to the written report, on four options."""
+    wrong = np.random.default_rng(0).choice(list("bcd"), len(responses.right))
+    labels = np.where(responses.right, "a", wrong)
+    with tempfile.TemporaryDirectory() as folder:
+        answers, gold = Path(folder, "answers.csv"), Path(folder, "gold.csv")
+        rows = zip(responses.question.tolist(), responses.worker.tolist(), labels.tolist(), strict=True)
+        write_csv(answers, ["question", "worker", "label"], rows)
+        write_csv(gold, ["question", "label"], ((code, "a") for code in range(responses.questions)))
+        command = [sys.executable, ROOT / "manage.py", "screen", answers, "--gold", gold, "--out", folder]
+        return median_seconds(
+            lambda: subprocess.run(command, check=True, capture_output=True), time.perf_counter
+        )
+
+
+def report_agreement() -> None:
+    names = ["difficulty", "ability", "difficulty_se", "ability_se", "infit", "outfit"]
+    print("Largest absolute difference from eRm\n\n| Design |", " | ".join(names), "|\n" + "|---" * 7 + "|")
+    for design, responses in (small_designs() | {"complete, 1,000 × 30": simulate(1000, 30, 30)}).items():
+        own, erm = own_values(responses), peer_values("eRm", responses)
+        print(f"| {design} |", *(f"{np.nanmax(np.abs(own[name] - erm[name])):.5f} |" for name in names))
+
+
+def report_speed() -> None:
+    print("\n| Design | Peer | Peer's fit | Our fit | Ratio | Largest difference |\n" + "|---" * 6 + "|")
+    for peer, design in [("eRm", (150, 8, 20)), ("psychotools", (2000, 16, 100))]:
+        responses = simulate(*design)
+        values, own = peer_values(peer, responses), fit_seconds(responses)
+        seconds = values["seconds"][0]
+        gap = np.nanmax(np.abs(calibrate(responses).difficulty - values["difficulty"]))
+        times = f"{seconds:.1f} s | {own:.4f} s | {seconds / own:,.0f}×"
+        print(f"| {_named(design)} | {peer} | {times} | {gap:.5f} |")
+    whole = command_seconds(responses)
+    print(
+        f"\nWhole `crowdqc screen`: {whole:.2f} s, {seconds / whole:.1f}× faster than psychotools' fit alone"
+    )
+
+    print("\n| Design | Answers | Our fit |\n|---|---|---|")
+    for design in [(10_000, 10, 200), (100_000, 10, 200), (200, 5_000, 10_000)]:
+        print(f"| {_named(design)} | {design[0] * design[1]:,} | {fit_seconds(simulate(*design), 1):.2f} s |")
+
+
+def _named(design: tuple[int, int, int]) -> str:
+    return "{:,} × {:,} of {:,}".format(*design)
+
+
+def write_test_values(path: Path) -> None:
+    """A row of marks is a worker's: 1 right, 0 wrong, and a dot for not answered."""
+    cases = {}
+    for design, responses in small_designs().items():
+        marks = ["".join("." if np.isnan(x) else str(int(x)) for x in row) for row in marks_of(responses)]
+        values = peer_values("eRm", responses)
+        del values["seconds"]
+        cases[design] = {"marks": marks} | {
+            name: [None if np.isnan(x) else round(x, 5) for x in column.tolist()]
+            for name, column in values.items()
+        }
+    path.write_text(
+        json.dumps(cases, ensure_ascii=False).replace("], ", "],\n").replace("}, ", "},\n\n") + "\n"
+    )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--test-values", type=Path, help="only write eRm's values for the tests to this file")
+    if path := parser.parse_args().test_values:
+        write_test_values(path)
+    else:
+        report_agreement()
+        report_speed()
+
+
+if __name__ == "__main__":
+    main()
