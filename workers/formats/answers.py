@@ -1,0 +1,144 @@
+"""Reading answers, from a plain table or another platform's export."""
+
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from workers.formats import exports, mapping, unpivoting
+from workers.formats.choices import split_choices
+from workers.formats.errors import ChoiceNeeded, InputError, quoted
+from workers.formats.gold import Gold, collect, match_gold, read_gold, respellings
+from workers.formats.labels import loose
+from workers.formats.layout import Layout
+from workers.formats.privacy import without_personal_data
+from workers.formats.reading import Source, read_table
+from workers.formats.repeats import standing_rows
+from workers.formats.report import ImportReport
+
+NAMES = ("question", "worker", "label")
+
+
+@dataclass(frozen=True)
+class AnswerFile:
+    """What a file says, with repeats resolved."""
+
+    frame: pl.DataFrame
+    """`question`, `worker` and `label` as sorted enums; `seconds` and `submitted_at` (Unix time), null where
+    unknown; and `source_id`, the platform's own id for the answer."""
+    gold: Gold
+    options: dict[str, tuple[str, ...]]
+    scale: tuple[str, ...]
+    """The labels from lowest to highest where they were declared ordered."""
+    banned: dict[str, str]
+    """What the platform itself held against a worker."""
+    texts: dict[str, str]
+    """What a question showed, where the file has it."""
+    report: ImportReport
+
+    def names(self, column: str) -> list[str]:
+        """The distinct questions, workers or labels, sorted."""
+        return _names(self.frame, column)
+
+    def columns(self) -> dict[str, Any]:
+        """The arguments of `Answers.from_columns`."""
+        # Indexing shares one string per name, where `to_list` would make one per answer.
+        cells = {
+            name: np.array(self.names(name), dtype=object)[self.frame[name].to_physical().to_numpy()].tolist()
+            for name in NAMES
+        }
+        times = {name: self.frame[name].to_numpy() for name in ("seconds", "submitted_at")}
+        return cells | times | {"gold": self.gold, "options": self.options, "scale": self.scale}
+
+
+def read_answers(source: Source, *, gold: Source | None = None, layout: Layout | None = None) -> AnswerFile:
+    """Read answers and any gold that comes with them. A `gold` file's keys replace the export's own."""
+    layout = layout or Layout()
+    table = without_personal_data(read_table(source, "answer"))
+    export = exports.recognise(table)
+    report = ImportReport(table.name, export.kind, len(table.frame) + sum(table.skipped.values()))
+    if table.dropped:
+        report.notes.append(f"Dropped as personal data: {', '.join(table.dropped)}.")
+    cast = unpivoting.gather(export, mapping.slots(export, layout), layout, report)
+    frame = _standing(_in_options(cast.frame, layout.options, table.name), report)
+    questions, labels = _names(frame, "question"), _names(frame, "label")
+    several = any(len(split_choices(label)) > 1 for label in labels)
+    offered = [*labels, *layout.options]
+    keys = collect(table.name, cast.keys + (cast.passed if several else []), several, cast.separator)
+    if keys.keys() & set(questions):
+        keys, notes = match_gold(keys, questions, offered, table.name)
+        report.notes += notes
+    if gold is not None:
+        sheet = read_table(gold, "gold")
+        given = read_gold(sheet, several_choices=several, separator=cast.separator)
+        given, notes = match_gold(given, questions, offered, sheet.name)
+        keys |= given
+        report.notes += notes
+    _count(report, frame, keys, labels)
+    report.banned = len(cast.banned)
+    options = dict.fromkeys(questions, layout.options) if layout.options else {}
+    known = {*labels, *(label for question in questions for label in keys.get(question, ()))}
+    scale = (layout.options or _by_number(known, table.name)) if layout.ordered else ()
+    return AnswerFile(frame, keys, options, scale, cast.banned, cast.texts, report)
+
+
+def coded(cells: pl.Series) -> pl.Series:
+    """Text as an enum whose codes follow the sort order."""
+    cells = cells.cast(pl.String)
+    return cells.cast(pl.Enum(cells.unique().sort()))
+
+
+def _names(frame: pl.DataFrame, column: str) -> list[str]:
+    return frame.schema[column].categories.to_list()  # type: ignore[attr-defined]
+
+
+def _in_options(frame: pl.DataFrame, options: Sequence[str], name: str) -> pl.DataFrame:
+    if not options:
+        return frame
+    labels = frame["label"].unique().to_list()
+    changes = respellings(labels, options, "label")
+    chosen = {choice for label in labels for choice in split_choices(changes.get(label, label), options)}
+    if strange := sorted(chosen - set(options)):
+        raise InputError(f"{name} has answers that are not among the options given: {quoted(strange)}.")
+    return frame.with_columns(pl.col("label").replace(changes))
+
+
+def _standing(frame: pl.DataFrame, report: ImportReport) -> pl.DataFrame:
+    frame = frame.with_columns(coded(frame[name]) for name in NAMES)
+    question, worker, label = (frame[name].to_physical().to_numpy().astype(np.int64) for name in NAMES)
+    kept = frame[standing_rows(question, worker, label, frame["submitted_at"].to_numpy())]
+    report.repeated = len(frame) - len(kept)
+    if not report.repeated:
+        return kept
+    report.conflicting = len(frame.select(NAMES).join(kept.select(NAMES), on=NAMES, how="anti"))
+    return kept.with_columns(coded(kept["label"]))
+
+
+def _count(report: ImportReport, frame: pl.DataFrame, gold: Gold, labels: Collection[str]) -> None:
+    report.answers = len(frame)
+    report.workers, report.questions = frame["worker"].n_unique(), frame["question"].n_unique()
+    given = frame.select(pl.col("question", "label").cast(pl.String)).filter(
+        pl.col("question").is_in(list(gold))
+    )
+    pairs = [(question, label) for question, keys in gold.items() for label in keys]
+    right = pl.DataFrame(pairs, schema=given.schema, orient="row")
+    report.gold_questions, report.gold_answers = given["question"].n_unique(), len(given)
+    report.gold_missed = len(given.join(right, on=["question", "label"], how="anti"))
+    spellings = defaultdict(list)
+    for label in labels:
+        spellings[loose(label)].append(label)
+    if alike := next((each for each in spellings.values() if len(each) > 1), None):
+        report.notes.append(f"Some labels differ only in spelling and count as different: {quoted(alike)}.")
+
+
+def _by_number(labels: Collection[str], name: str) -> tuple[str, ...]:
+    try:
+        return tuple(sorted(sorted(labels), key=lambda label: float(label.replace(",", "."))))
+    except ValueError:
+        cause = (
+            f"{name}: the order of {quoted(sorted(labels))} is not known. List them from lowest to highest."
+        )
+        raise ChoiceNeeded(cause, "options", "--options") from None
