@@ -5,6 +5,7 @@ import json
 import re
 import unicodedata
 from contextlib import suppress
+from decimal import Context, Decimal
 from typing import Any
 
 import polars as pl
@@ -81,9 +82,8 @@ def unsuitable(cells: pl.Series) -> str:
 def loose(name: str) -> str:
     """What is left of an id or label without its case, spacing, number format and order of choices."""
     name = " ".join(unicodedata.normalize("NFKC", name).casefold().split())
-    if number := re.fullmatch(r"\+?(-?)0*(\d+)(?:[.,](\d*?)0*)?", name):
-        sign, whole, fraction = number.groups()
-        return f"{sign}{whole}.{fraction or ''}"
+    if re.fullmatch(r"[+-]?([0-9]+[.,]?[0-9]*|[.,][0-9]+)(e[+-]?[0-9]{1,3})?", name):
+        return str(Decimal(name.replace(",", ".")).normalize(Context(prec=len(name))))
     parts = re.split(r" ?[|;,] ?", name)
     return "|".join(sorted(map(loose, parts))) if len(parts) > 1 else name
 

@@ -12,6 +12,21 @@ from workers.formats.layout import Layout
 from workers.formats.tables import Table
 
 _SAMPLE = 2_000
+_FEW_ROWS = 8
+"""Below this, a column's values say too little about what it is."""
+_BESIDE_ANSWERS = {
+    "id",
+    "column1",
+    "unnamed0",
+    "name",
+    "total",
+    "score",
+    "note",
+    "notes",
+    "remark",
+    "remarks",
+}
+_BESIDE_ANSWERS |= {"comment", "comments"}
 
 
 @dataclass(frozen=True)
@@ -52,7 +67,7 @@ def slots(export: Export, layout: Layout) -> list[Slot]:
     if wide:
         ids = (questions[0] if wide == "workers" else worker) or table.find("id") or table.header[0]
         gold = golds[0] if golds else export.gold.get(ids)
-        labels = labels or _wide_columns(export, {ids, gold}, shared=wide == "workers")
+        labels = labels or _wide_columns(export, {ids, gold}, of_workers=wide == "workers")
         if wide == "workers":
             return [Slot(label, ids, None, gold) for label in labels]
         return [Slot(label, None, ids, None) for label in labels]
@@ -101,30 +116,26 @@ def _other_columns(export: Export, taken: set[str | None]) -> list[str]:
     return [name for name in export.table.header if name not in taken and name not in export.shown]
 
 
-def _wide_columns(export: Export, taken: set[str | None], shared: bool) -> list[str]:
-    """The columns of choices. Workers draw on the same options, so a column that shares none is no worker."""
-    frame = export.table.frame
-    taken |= {
-        export.table.find(name)
-        for name in ("id", "column 1", "total", "score", "notes", "comment", "comments")
-    }
-    distinct = {name: set(frame[name].unique()) - {""} for name in _other_columns(export, taken)}
+def _wide_columns(export: Export, taken: set[str | None], of_workers: bool) -> list[str]:
+    """The columns of choices, as against the names, texts and remarks beside them."""
+    table = export.table
+    names = [name for name in _other_columns(export, taken) if columns.key(name) not in _BESIDE_ANSWERS]
+    distinct = {name: set(table.frame[name].unique()) - {""} for name in names}
     usage = Counter(cell for cells in distinct.values() for cell in cells)
+    any_shared = max(usage.values(), default=0) > 1
 
     def holds_answers(name: str) -> bool:
-        common = sum(usage[cell] > 1 for cell in distinct[name])
-        if common > len(distinct[name]) / 2:
+        shared = sum(usage[cell] > 1 for cell in distinct[name])
+        if len(table.frame) < _FEW_ROWS or shared > len(distinct[name]) / 2:
             return True
-        return (
-            not unsuitable(frame[name])
-            and not (len(distinct[name]) >= max(8, 0.9 * len(frame)) and common < 8)
-            and (not shared or common > 0 or max(usage.values()) == 1 or len(frame) < 8)
-        )
+        # Workers draw on the same options. Each question may have its own, but they recur.
+        if of_workers and any_shared:
+            return shared > 0
+        return len(distinct[name]) < 0.9 * len(table.frame) and not unsuitable(table.frame[name])
 
-    found = [name for name in distinct if holds_answers(name)]
-    if not found:
-        raise InputError(f"{export.table.name} has no column of choices among {quoted(distinct)}.")
-    return found
+    if found := [name for name in names if distinct[name] and holds_answers(name)]:
+        return found
+    raise InputError(f"{table.name} has no column of choices among {quoted(table.header)}.")
 
 
 def _only_answer(export: Export, taken: set[str | None]) -> str:

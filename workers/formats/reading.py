@@ -1,5 +1,6 @@
 """From a file to a table: delimited text, a workbook or JSON, told apart by content."""
 
+import codecs
 import csv
 import io
 import re
@@ -16,6 +17,7 @@ from workers.formats.tables import Table
 Source = File | Table
 
 _SEPARATORS = ",\t;|"
+_ENCODINGS = ("utf-16", "utf-32", "cp1252", "cp932", "gb18030")
 _HEAD_BYTES = 1 << 18
 _OTHER_FORMATS = {
     b"\xd0\xcf\x11\xe0": "an old or password-protected Excel file",
@@ -49,12 +51,19 @@ def _utf8(file: Upload) -> bytes:
     for signature, kind in _OTHER_FORMATS.items():
         if file.data.startswith(signature):
             raise InputError(f"{file.name} is {kind}. Save the table as CSV, xlsx or JSON.")
-    from charset_normalizer import from_bytes
+    # Tables of ids hold too little prose for a detector, which takes some valid UTF-8 for something else.
+    with suppress(UnicodeDecodeError):
+        if file.data.isascii() or file.data.decode():
+            return file.data.removeprefix(codecs.BOM_UTF8)
+    import chardet
 
-    text = from_bytes(file.data).best()
-    if text is None:
-        raise InputError(f"{file.name} is not text in a known encoding. Save it as UTF-8 CSV, xlsx or JSON.")
-    return str(text).removeprefix("\ufeff").encode()
+    encoding = chardet.detect(file.data, max_bytes=len(file.data), include_encodings=_ENCODINGS)["encoding"]
+    try:
+        return file.data.decode(encoding or "utf-8").encode()
+    except UnicodeError as error:
+        raise InputError(
+            f"{file.name} is not text in a known encoding. Save it as UTF-8 CSV or xlsx."
+        ) from error
 
 
 def _rows(name: str, data: bytes, separator: str) -> Iterator[list[str]]:

@@ -35,8 +35,9 @@ class ImportReport:
     def lines(self) -> list[str]:
         """The report in sentences."""
         lines = [
-            f"Read {counted(self.rows, 'row')} of {self.name} ({self.kind}): {counted(self.answers, 'answer')} "
-            f"by {counted(self.workers, 'worker')} to {counted(self.questions, 'question')}."
+            f"Read {counted(self.rows, 'row')} of {self.name} ({self.kind}): "
+            f"{counted(self.answers, 'answer')} by {counted(self.workers, 'worker')} "
+            f"to {counted(self.questions, 'question')}."
         ]
         if renamed := [f"{role} from {name}" for role, name in self.columns.items() if role != name]:
             lines.append(f"Took {', '.join(renamed)}.")

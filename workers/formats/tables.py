@@ -19,6 +19,7 @@ ROW = "\0row"
 """The column of row numbers. No file's header can spell it."""
 _BATCH_CELLS = 100_000
 _FORMAT = 1
+_INVISIBLE = {"\r\n": "\n", "\r": "\n", "\0": "", "\ufeff": "", "\xa0": " "}
 
 
 @dataclass(frozen=True)
@@ -60,7 +61,7 @@ class Table:
         return self.frame[name] if name else pl.repeat("", len(self.frame), eager=True)
 
     def refuse(self, bad: pl.Series, problem: str, values: pl.Series | None = None) -> None:
-        """Raise `RowErrors` if any row is `bad`. In `problem`, `{}` stands for the row's entry in `values`."""
+        """Raise `RowErrors` if any row is `bad`. In `problem`, `{}` stands for its entry in `values`."""
         if bad.any():
             first = bad.arg_true().head(ROWS_KEPT)
             cells = (self.column(None) if values is None else values).gather(first)
@@ -138,7 +139,7 @@ def _cleaned(cells: pl.Series) -> pl.Series:
     # Most columns need nothing, and one search is cheaper than the copies that cleaning makes.
     if not cells.str.contains(r"[^ -~]|^[ ']| $").any():
         return cells
-    cells = cells.str.replace_many(["\r\n", "\r", "\0", "\ufeff"], ["\n", "\n", "", ""], leftmost=True)
+    cells = cells.str.replace_many(_INVISIBLE, leftmost=True)
     return cells.str.strip_chars().str.replace(f"^'({FORMULA})", "$1").str.strip_chars().str.normalize("NFC")
 
 

@@ -208,6 +208,9 @@ def _check(long: Table) -> None:
     frame = long.frame
     long.refuse(frame["question"] == "", "the answer {} has no question.", frame["label"])
     long.refuse((frame["worker"] == "") & ~frame["is_key"], "the answer {} has no worker.", frame["label"])
+    for ids in (frame["question"], frame["worker"]):
+        problem = "a spreadsheet has rounded the id {}, so ids may have merged. Use the original file."
+        long.refuse(ids.str.contains(r"^\d([.,]\d{1,5})?E\+[1-9]\d$"), problem, ids)
     for name, most in (("question", MAX_NAME), ("worker", MAX_NAME), ("label", MAX_LABEL)):
         long.refuse(
             frame[name].str.len_chars() > most, f"the {name} {{}} is over {most:,} characters.", frame[name]
