@@ -26,6 +26,9 @@ class WorkerTable:
     ability: Floats
     """On the scale of the policy's method."""
     ability_se: Floats
+    mixture_ability: Floats
+    """On the mixture's scale, whatever the method: the one that routing uses."""
+    mixture_ability_se: Floats
     p_fraud: Floats
     expected_accuracy: Floats
     """On the project's typical question, if the worker is honest."""
@@ -62,6 +65,9 @@ class QuestionTable:
     difficulty: Floats
     """On the scale of the policy's method."""
     difficulty_se: Floats
+    mixture_difficulty: Floats
+    """On the mixture's scale, whatever the method. An unanswered question has its prior."""
+    mixture_difficulty_se: Floats
     rasch_difficulty: Floats
     """On the conditional-likelihood scale; gold only."""
     answers: Codes

@@ -1,0 +1,49 @@
+"""Workers' records under a policy: the one way that verdicts are reached, in a full screening and live."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from workers.stats import published
+from workers.stats.mixture import flags, verdicts
+from workers.stats.mixture.model import Population
+from workers.stats.mixture.reasons import reasons
+from workers.stats.policy import METHODS, Policy
+from workers.stats.rasch.abilities import ratio
+from workers.stats.results import WorkerTable
+from workers.stats.states import load_published
+
+
+def judge(
+    workers: Sequence[str], records: np.ndarray, states: Sequence[bytes], population: Population, policy: Policy
+) -> WorkerTable:
+    evidence, gold = records["mixture"], load_published(records)
+    standing = verdicts.Standing.of(evidence["sums"], population)
+    grounds = verdicts.grounds(evidence["sums"], standing, population, policy)
+    found = published.verdicts(gold, policy) | {"mixture": [verdicts.verdict(each) for each in grounds]}
+    by_mixture = policy.method == "mixture"
+    excluded = np.array([each == "exclude" for each in found[policy.method]], dtype=bool)
+    suspect = np.array([each == "exclude" for each in grounds], dtype=bool)
+    return WorkerTable(
+        worker=workers,
+        verdict=found[policy.method],
+        verdicts={method: found[method] for method in METHODS},
+        reason=reasons(evidence, standing, grounds, policy) if by_mixture else published.reasons(gold, policy),
+        flags=flags.joined(flags.patterns(evidence, standing)),
+        certain=excluded & suspect & verdicts.certain(standing),
+        ability=standing.ability if by_mixture else gold.ability,
+        ability_se=standing.ability_se if by_mixture else gold.ability_se,
+        mixture_ability=standing.ability,
+        mixture_ability_se=standing.ability_se,
+        p_fraud=standing.p_fraud,
+        expected_accuracy=standing.expected_accuracy,
+        answers=records["answers"].astype(np.intp),
+        gold_answers=records["gold_answers"].astype(np.intp),
+        gold_accuracy=ratio(records["gold_right"], records["gold_answers"]),
+        rasch_ability=gold.ability,
+        rasch_ability_se=gold.ability_se,
+        infit=gold.infit,
+        outfit=gold.outfit,
+        person_fit=gold.person_fit,
+        state=states,
+    )

@@ -1,0 +1,230 @@
+"""Fit the mixture by belief propagation, so that no vote is part of the consensus that judges it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from itertools import pairwise
+
+import numpy as np
+from scipy.sparse import csc_array
+
+from workers.stats.answers import Floats, Mask
+from workers.stats.mixture import mistakes
+from workers.stats.mixture.habits import Tally, stories
+from workers.stats.mixture.model import (
+    ABILITIES,
+    BIASED,
+    DIFFICULTIES,
+    NOT_READING,
+    PLAIN,
+    Grid,
+    Population,
+    bounded_exp,
+    column,
+    log_normalise,
+    trusted_belief,
+    weigh_answers,
+    weigh_votes,
+)
+from workers.stats.mixture.votes import Votes
+
+_BLOCK = 4096
+"""Answers handled at a time: few enough for their grids to stay in the processor's cache."""
+
+_MOST_ROUNDS = 25
+_SETTLED = 1.5e-3
+"""The mean change in an answer's chance of being right, and in a voter's of being honest, that ends the fit."""
+
+_ONES = np.ones(len(DIFFICULTIES), dtype=np.float32)
+
+
+@dataclass(frozen=True)
+class _Block:
+    """A run of whole questions. The matrices sum its rows."""
+
+    answers: slice
+    cells: slice
+    questions: slice
+    by_cell: csc_array
+    by_question: csc_array
+    cells_by_question: csc_array
+
+
+class Fit:
+    """Beliefs about every voter and question, which `run` brings to agreement."""
+
+    def __init__(self, votes: Votes, rank: Floats, difficulty_prior: Floats, voice: Floats) -> None:
+        """`difficulty_prior` has a (mean, sd) row per question, NaN for none. `voice` weighs each vote."""
+        choices = votes.choices
+        self.votes, self.rank, self.voice = votes, rank, voice
+        self.tally = Tally.of(votes)
+        self.habits = self.tally.log_likelihoods()
+        self.population = Population()
+        self.class_shares: Floats | None = None
+        self.confusion = mistakes.expected_confusion(rank) if choices.shared else None
+        self.trusted = np.zeros(votes.voters, dtype=bool)
+
+        self.log_answers = np.zeros((len(votes), NOT_READING), dtype=np.float32)
+        """Each answer's `weigh_answers`."""
+        self.log_voters = np.zeros((votes.voters, NOT_READING), dtype=np.float32)
+        self.agreement = np.zeros(len(votes))
+        """Per answer: its chance of being right, by gold or by the other votes."""
+        self.ease = np.zeros(len(votes))
+        """Per answer: the chance that a typical honest worker knows, by the other votes."""
+        self.log_wrong = np.zeros((len(choices.start), len(DIFFICULTIES)), dtype=np.float32)
+        """Per question: the prior of its difficulty, and the likelihood of its votes if all are wrong."""
+        self.log_gain = np.zeros((len(choices), len(DIFFICULTIES)), dtype=np.float32)
+        """Per cell: what it adds to `log_wrong` if it is the true one."""
+        self.difficulty = np.zeros_like(self.log_wrong)
+        self.truth = choices.normalise(choices.log_prior())
+        """Per cell: its chance of being the true one."""
+
+        self._prior = difficulty_prior
+        self._reach, self._habit = column(votes.reach), column(self.tally.habit(votes))
+        self._distraction = np.ones_like(self._reach)
+        self._blocks = _blocks(votes)
+        self._by_voter = _summing(votes.voter, votes.voters)
+        self._weigh_voters()
+
+    def run(self, progress: Callable[[float], None] = lambda share: None) -> None:
+        if self.votes.gold.any() and not self.votes.gold.all():
+            # Gold outranks consensus: it alone decides whose votes form the first one.
+            self._sweep()
+            self.log_answers[~self.votes.gold] = 0
+            self._weigh_voters()
+        for done in range(_MOST_ROUNDS):
+            agreement, honest = self.agreement.copy(), self.honest
+            self._sweep()
+            self._weigh_voters()
+            self._learn()
+            change = max(np.abs(self.agreement - agreement).mean(), np.abs(self.honest - honest).mean())
+            progress(1 - 0.8 ** (done + 1))
+            if change < _SETTLED:
+                break
+
+    def recount(self, muted: Mask) -> None:
+        """Form the consensus again without these voters. What is believed of voters stays as it is."""
+        self.voice = self.voice * ~muted[self.votes.voter]
+        self._sweep(judge=False)
+
+    @property
+    def honest(self) -> Floats:
+        """Per voter."""
+        return 1 - np.exp(self.log_belief[:, NOT_READING].astype(float))
+
+    @property
+    def honest_votes(self) -> Floats:
+        """Per answer: how much it says about where honest answers go."""
+        return self.honest[self.votes.voter] * self.voice
+
+    def _weigh_voters(self) -> None:
+        self.log_voters = self._by_voter @ self.log_answers
+        weight = stories(self.log_voters, self.habits) + self.population.log_prior
+        self.log_belief: Grid = log_normalise(weight).astype(np.float32)
+
+    def _sweep(self, judge: bool = True) -> None:
+        """Pass every voter's weight to their questions, and what the other votes say back to them."""
+        votes, choices = self.votes, self.votes.choices
+        log_prior = column(choices.log_prior(self.class_shares))
+        mean = np.nan_to_num(self._prior[:, 0])
+        sd = np.nan_to_num(self._prior[:, 1], nan=self.population.difficulty_sd)
+        typical = self.population.typical_knows.astype(np.float32)
+        voices, beliefs = column(self.voice), self._counted_beliefs()
+        for block in self._blocks:
+            rows, cells, questions = block.answers, block.cells, block.questions
+            reach, habit, voice = self._reach[rows], self._habit[rows], voices[rows]
+            belief = beliefs.take(votes.voter[rows], axis=0)
+            belief[:, :NOT_READING] -= self.log_answers[rows]
+            if_right, if_wrong = weigh_votes(belief, reach, habit)
+            wrong = np.log(if_wrong) * voice
+            gain = np.log(if_right / if_wrong) * voice
+
+            self.log_gain[cells] = block.by_cell @ gain
+            self.log_wrong[questions] = block.by_question @ wrong
+            self.log_wrong[questions] -= 0.5 * ((DIFFICULTIES - mean[questions, None]) / sd[questions, None]) ** 2
+            owner = choices.question[cells] - questions.start
+            joint = self.log_gain[cells] + self.log_wrong[questions].take(owner, axis=0) + log_prior[cells]
+            peak = np.ascontiguousarray(joint.T).max(axis=0)
+            joint -= np.maximum.reduceat(peak, choices.start[questions] - cells.start)[owner, None]
+            joint = bounded_exp(joint)
+            difficulty = block.cells_by_question @ joint
+            total = difficulty @ _ONES
+            self.truth[cells] = joint @ _ONES / total[owner]
+            self.difficulty[questions] = difficulty / total[:, None]
+            if not judge:
+                continue
+
+            hit = joint.take(votes.backs[rows] - cells.start, axis=0)
+            miss = np.maximum(difficulty.take(votes.question[rows] - questions.start, axis=0) - hit, 0)
+            without = np.exp(-wrong)
+            hit *= without * np.exp(-gain)
+            miss *= without
+            right = hit @ _ONES
+            total = right + miss @ _ONES
+            self.agreement[rows], self.ease[rows] = right / total, (hit + miss) @ typical / total
+            self.log_answers[rows] = weigh_answers(
+                hit / total[:, None], miss / total[:, None], reach, habit, self._distraction[rows]
+            )
+
+    def _counted_beliefs(self) -> Grid:
+        beliefs = self.log_belief.copy()
+        beliefs[self.trusted] = trusted_belief(self.log_voters[self.trusted], self.population)
+        return beliefs
+
+    def _learn(self) -> None:
+        votes, choices = self.votes, self.votes.choices
+        own = self.honest_votes
+        honest = np.bincount(votes.cell, own, len(choices))
+        voted = choices.total(honest) > 0
+        if choices.shared:
+            self.confusion = mistakes.learn_confusion(choices, self.truth, honest, self.rank)
+            # Gold is often balanced by class on purpose, so it says little about the other questions.
+            counts = choices.table(self.truth)[voted & (choices.keys == 0)].sum(axis=0) + 10
+            self.class_shares = counts / counts.sum()
+        self._distraction = column(mistakes.distraction(votes, self.truth, honest, own, self.confusion))
+        heard = votes.per_voter(self.voice) / np.maximum(self.tally.answers, 1)
+        spread = (self.difficulty @ DIFFICULTIES**2)[voted]
+        self.population = _population(self.population, np.exp(self.log_belief) * heard[:, None], spread)
+
+
+def _population(last: Population, belief: Floats, squared_difficulties: Floats) -> Population:
+    """Each estimate is held towards its default, or the honest would drift down and swallow the cheats."""
+    default = Population()
+    weight = (belief[:, PLAIN] + belief[:, BIASED]).sum(axis=0)
+    honest = weight.sum()
+    doubt = 3 + 0.05 * honest
+    ability = max((weight @ ABILITIES + doubt * default.ability) / (honest + doubt), -1.0)
+    variance = (weight @ (ABILITIES - ability) ** 2 + doubt * default.ability_sd**2) / (honest + doubt)
+    shares = np.array([belief[:, PLAIN].sum(), belief[:, BIASED].sum(), belief[:, NOT_READING].sum()])
+    shares += 10 * np.array(default.stories)
+    shares = np.maximum(shares / shares.sum(), 0.03)
+    spread = (squared_difficulties.sum() + 5 * default.difficulty_sd**2) / (len(squared_difficulties) + 5)
+    return replace(
+        last,
+        ability=float(ability),
+        ability_sd=float(np.sqrt(variance).clip(0.7, 1.6)),
+        difficulty_sd=float(np.sqrt(spread).clip(0.7, 2.2)),
+        stories=tuple((shares / shares.sum()).tolist()),
+    )
+
+
+def _blocks(votes: Votes) -> list[_Block]:
+    choices = votes.choices
+    questions = len(choices.start)
+    first_answer = np.searchsorted(votes.question, np.arange(questions + 1))
+    first_cell = np.append(choices.start, len(choices))
+    work = np.maximum(first_answer, first_cell)
+    edges = np.unique(np.append(np.searchsorted(work, np.arange(0, work[-1], _BLOCK)), questions))
+    blocks = []
+    for start, stop in pairwise(edges.tolist()):
+        rows, cells = (slice(*first[[start, stop]].tolist()) for first in (first_answer, first_cell))
+        by_cell = _summing(votes.backs[rows] - cells.start, cells.stop - cells.start)
+        by_question = _summing(votes.question[rows] - start, stop - start)
+        cells_by_question = _summing(choices.question[cells] - start, stop - start)
+        blocks.append(_Block(rows, cells, slice(start, stop), by_cell, by_question, cells_by_question))
+    return blocks
+
+
+def _summing(group: np.ndarray, groups: int) -> csc_array:
+    size = len(group)
+    parts = np.ones(size, dtype=np.float32), group.astype(np.int32), np.arange(size + 1, dtype=np.int32)
+    return csc_array(parts, shape=(groups, size))

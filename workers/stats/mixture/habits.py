@@ -1,0 +1,105 @@
+"""The story of not reading: answers follow a worker's own leaning among labels, whatever the truth.
+
+A Dirichlet-multinomial covers even, biased and constant answering. It is centred on what even choices among
+the options of that worker's own questions would give, so options may differ from question to question.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+from scipy.special import gammaln
+
+from workers.stats.answers import Codes, Floats
+from workers.stats.choices import REST, Choices
+from workers.stats.mixture.votes import Votes
+
+_CONCENTRATIONS = (6.0, 0.4)
+"""Of a leaning, and of an all but constant answer."""
+
+_CHEATS = np.log([0.55, 0.27, 0.18])
+"""The shares of even, leaning and constant among those who are not reading."""
+
+_BIASED = np.log([0.5, 0.45, 0.05])
+"""The same for the labels of honest workers in the biased story."""
+
+
+@dataclass(frozen=True)
+class Tally:
+    """One entry per voter and label that they were offered, in that order."""
+
+    voter: Codes
+    label: Codes
+    count: Floats
+    expected: Floats
+    """The count that even choices would give."""
+    voters: int
+
+    @classmethod
+    def of(cls, votes: Votes) -> Self:
+        from scipy.sparse import csr_array
+
+        choices, width = votes.choices, max(votes.choices.labels, 1)
+        named = choices.label != REST
+        offered = csr_array(
+            (even_shares(choices)[named], (choices.question[named], choices.label[named])),
+            shape=(len(choices.start), width),
+        )
+        asked = csr_array(
+            (np.ones(len(votes)), (votes.voter, votes.question)), shape=(votes.voters, len(choices.start))
+        )
+        expected = (asked @ offered).sorted_indices().tocoo()
+        voter, label = expected.row.astype(np.intp), expected.col.astype(np.intp)
+        row = np.searchsorted(voter * width + label, votes.voter * width + votes.label)
+        return cls(voter, label, np.bincount(row, minlength=len(voter)) * 1.0, expected.data, votes.voters)
+
+    def find(self, voter: Codes, label: Codes) -> Codes:
+        """The entry of each pair, which must have been offered."""
+        return np.searchsorted(self._keys, (voter << 32) + label)
+
+    @cached_property
+    def _keys(self) -> Codes:
+        return (self.voter << 32) + self.label
+
+    @cached_property
+    def answers(self) -> Floats:
+        """Per voter."""
+        return self.per_voter(self.count)
+
+    def per_voter(self, values: Floats) -> Floats:
+        return np.bincount(self.voter, values, self.voters).astype(float, copy=False)
+
+    def habit(self, votes: Votes) -> Floats:
+        """Per answer: how much likelier its voter is to choose that label than an even guess is."""
+        return ((self.count + 1) / (self.expected + 1))[self.find(votes.voter, votes.label)]
+
+    def log_likelihoods(self) -> Floats:
+        """Voter × concentration: of their labels, relative to even choices."""
+        used = self.count > 0
+        voter, count = self.voter[used], self.count[used]
+        share = self.expected[used] / self.per_voter(self.expected)[voter]
+        columns = [
+            np.bincount(voter, _log_rising(weight * share, count) - count * np.log(share), self.voters)
+            - _log_rising(weight, self.answers)
+            for weight in _CONCENTRATIONS
+        ]
+        return np.column_stack(columns)
+
+
+def even_shares(choices: Choices) -> Floats:
+    """Per cell: the chance of an even choice among the question's options of known name."""
+    named = choices.label != REST
+    return named / np.maximum(choices.total(named), 1)[choices.question]
+
+
+def stories(answers: np.ndarray, habits: np.ndarray) -> Floats:
+    """Log-likelihoods over workers' columns, from the sums of `weigh_answers` and `Tally.log_likelihoods`."""
+    kinds = np.column_stack([np.zeros(len(habits)), habits])
+    biased, not_reading = (np.logaddexp.reduce(kinds + shares, axis=1) for shares in (_BIASED, _CHEATS))
+    plain, relative = np.hsplit(answers, 2)
+    return np.column_stack([plain, relative + biased[:, None], not_reading])
+
+
+def _log_rising(start: Floats | float, steps: Floats) -> Floats:
+    return gammaln(start + steps) - gammaln(start)

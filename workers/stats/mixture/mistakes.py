@@ -1,0 +1,66 @@
+"""Where honest mistakes go: to a question's distractors, to labels often confused, and to near misses."""
+
+import numpy as np
+
+from workers.stats.answers import Codes, Floats
+from workers.stats.choices import REST, Choices
+from workers.stats.mixture.votes import Votes
+
+_DISTRACTOR_DOUBT = 2.0
+"""Imagined mistakes per wrong option, spread as the project's are, beside those seen on the question."""
+
+_CONFUSION_DOUBT = 5.0
+"""Imagined questions per true label, beside those seen in the project."""
+
+_STEP = 0.3
+"""How likely a miss on an ordered scale is, at first, against one that is a step nearer."""
+
+
+def ranks(scale: Codes, labels: int) -> Floats:
+    """Per label, and last for `REST`: its place on the scale, or NaN."""
+    rank = np.full(labels + 1, np.nan)
+    rank[scale] = np.arange(len(scale))
+    return rank
+
+
+def expected_confusion(rank: Floats) -> Floats:
+    """True label × mistaken label, before any answers: even, or falling with distance on a scale."""
+    distance = np.nan_to_num(np.abs(rank[:-1, None] - rank[:-1]), nan=2.0)
+    return _rows(_STEP**distance + 0.01)
+
+
+def learn_confusion(choices: Choices, truth: Floats, honest: Floats, rank: Floats) -> Floats:
+    """From each cell's chance of being true and its honest votes. No question counts for more than one."""
+    votes, true = choices.table(honest), choices.table(truth)
+    wrong = votes.sum(axis=1, keepdims=True) - votes
+    return _rows((true / (wrong + 1)).T @ votes + _CONFUSION_DOUBT * expected_confusion(rank))
+
+
+def distraction(
+    votes: Votes, truth: Floats, honest: Floats, own: Floats | float, confusion: Floats | None
+) -> Floats:
+    """Per answer: how much likelier an honest mistake is to land on it than an even one is.
+
+    `honest` counts each cell's honest votes, of which `own` is this answer's and is left out.
+    """
+    choices = votes.choices
+    question = choices.question
+    wrong_options = np.maximum(choices.options - np.maximum(choices.keys, 1), 1)[question]
+    false = np.maximum(1 - truth, 1e-6)
+    usual = 1 / wrong_options
+    if confusion is not None:
+        offered = choices.table(~choices.accepted) @ confusion.T
+        spread = (choices.table(truth) / np.maximum(offered, 1e-9)) @ confusion
+        usual = np.where(choices.label == REST, usual, (spread[question, choices.label] / false).clip(1e-3, 1))
+    right = np.where(choices.keys[question] > 0, choices.accepted, truth) * honest
+    wrong = choices.total(honest)[question] - (choices.total(right)[question] - right) / false
+    doubt = _DISTRACTOR_DOUBT * wrong_options
+    cell = votes.cell
+    share = ((honest + doubt * usual)[cell] - own) / ((np.maximum(wrong, honest) + doubt)[cell] - own)
+    # Agreeing with the likely answer earns its credit as a right answer, and not again as a popular mistake.
+    return 1 + false[cell] * (share * wrong_options[cell] - 1)
+
+
+def _rows(weight: Floats) -> Floats:
+    weight = weight * (1 - np.eye(len(weight)))
+    return weight / weight.sum(axis=1, keepdims=True)

@@ -1,0 +1,171 @@
+"""The stories of a worker, and the messages that one answer carries between its worker and its question.
+
+An honest worker knows the answer with probability σ(ability − difficulty) and otherwise guesses: evenly in
+the `plain` story, which is Rasch with a guessing floor, and by habit in the `biased` one. A worker who is not
+reading always answers by habit. Likelihoods are relative to an even choice among the question's options.
+"""
+
+import json
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from workers.formats.errors import InputError
+from workers.stats.answers import Floats
+from workers.stats.rasch.abilities import chance
+
+Grid = NDArray[np.float32]
+"""A row per answer, worker or cell, and a column per point of a grid."""
+
+FORMAT = 1
+ABILITIES = np.linspace(-3.0, 6.0, 16)
+DIFFICULTIES = np.linspace(-4.5, 4.5, 13)
+PLAIN, BIASED = slice(0, len(ABILITIES)), slice(len(ABILITIES), 2 * len(ABILITIES))
+NOT_READING = 2 * len(ABILITIES)
+"""A worker's columns are the abilities under each honest story, and then this one."""
+
+_SLIP = 0.005
+KNOWS = ((1 - _SLIP) * chance(ABILITIES[:, None], DIFFICULTIES)).astype(np.float32)
+"""Ability × difficulty. Even the best slip now and then, so no single miss is damning."""
+
+_GUESSES = np.vstack([1 - KNOWS, 1 - KNOWS, np.ones_like(KNOWS[:1])])
+_KNOWS_BY_DIFFICULTY = np.ascontiguousarray(KNOWS.T)
+_GUESSES_BY_DIFFICULTY = 1 - _KNOWS_BY_DIFFICULTY
+_FLOOR = -60.0
+"""Lower logarithms are raised to this: numbers close to underflow are many times slower to multiply."""
+
+
+@dataclass(frozen=True)
+class Population:
+    """What all of a project's workers and questions share. The defaults describe a project not yet fitted."""
+
+    ability: float = 0.5
+    ability_sd: float = 1.1
+    difficulty_sd: float = 1.3
+    stories: tuple[float, ...] = (0.6, 0.15, 0.25)
+    """The shares of plain, biased and not reading."""
+    options: float = 0.0
+    """On the typical question."""
+    accuracy: tuple[float, ...] = ()
+    """On the typical question, at each of `ABILITIES`."""
+    labels: tuple[str, ...] = ()
+    """Where they are shared. The next two follow their order."""
+    class_shares: tuple[float, ...] = ()
+    confusion: tuple[tuple[float, ...], ...] = ()
+    """True label × the label that honest mistakes go to."""
+    scale: tuple[str, ...] = ()
+    gold_span: tuple[float, float] | None = None
+    """On the conditional-likelihood scale."""
+    hold: str = ""
+    """The code of the alert, if any, because of which nobody is excluded."""
+
+    def to_bytes(self) -> bytes:
+        return bytes([FORMAT]) + json.dumps(vars(self)).encode()
+
+    @classmethod
+    @lru_cache(maxsize=64)
+    def from_bytes(cls, data: bytes) -> Self:
+        if not data:
+            return cls()
+        check_format(data)
+        return cls(**{name: _frozen(value) for name, value in json.loads(data[1:]).items()})
+
+    @property
+    def ability_prior(self) -> Floats:
+        """Logarithms, at each of `ABILITIES`."""
+        return log_normal(ABILITIES, self.ability, self.ability_sd)
+
+    @property
+    def log_prior(self) -> Floats:
+        """Over a worker's columns."""
+        plain, biased, not_reading = np.log(self.stories)
+        prior = self.ability_prior
+        return np.concatenate([prior + plain, prior + biased, [not_reading]])
+
+    @property
+    def typical_knows(self) -> Floats:
+        """At each of `DIFFICULTIES`: the chance that an honest worker drawn at random knows the answer."""
+        return np.exp(self.ability_prior) @ KNOWS
+
+
+def check_format(data: bytes) -> None:
+    if data[0] != FORMAT:
+        raise InputError("The stored screening was made by another version of crowdqc. Screen the project again.")
+
+
+def weigh_answers(hit: Grid, miss: Grid, reach: Grid, habit: Grid, distraction: Grid) -> Grid:
+    """Each answer's log-likelihood at each ability, under the plain story and then the biased one.
+
+    `hit` and `miss` are the chances, by difficulty, that the answer is right and that it is wrong, as everyone
+    else's answers have it. The columns of one value per answer are:
+
+    - `reach`: how much likelier a right answer is from knowing than from an even guess;
+    - `habit`: how much likelier the worker is to choose this label than an even guess is;
+    - `distraction`: the same for an honest mistake on this question.
+
+    The biased story's likelihood is relative to that of the worker's habits.
+    """
+    knows = (hit @ _KNOWS_BY_DIFFICULTY) * reach
+    lucky, mistaken = hit @ _GUESSES_BY_DIFFICULTY, miss @ _GUESSES_BY_DIFFICULTY
+    likelihood = np.hstack([knows + lucky + mistaken * distraction, knows / habit + lucky + mistaken])
+    return np.log(likelihood, out=likelihood)
+
+
+def weigh_votes(log_belief: Grid, reach: Grid, habit: Grid) -> tuple[Grid, Grid]:
+    """By difficulty: how likely each answer is if it is right, and if it is wrong, up to a common factor.
+
+    `log_belief` is over the columns of its worker, with this answer left out.
+    """
+    belief = bounded_exp(log_belief)
+    miss = belief @ _GUESSES
+    return miss + reach * ((belief[:, PLAIN] + belief[:, BIASED] / habit) @ KNOWS), miss
+
+
+def trusted_belief(log_voters: Grid, population: Population) -> Grid:
+    """The votes of a trusted worker weigh as those of an honest one who is not far below the typical."""
+    belief = np.full((len(log_voters), NOT_READING + 1), -np.inf, dtype=np.float32)
+    able = np.where(ABILITIES >= population.ability - population.ability_sd, population.ability_prior, -np.inf)
+    belief[:, PLAIN] = log_normalise(log_voters[:, PLAIN] + able)
+    return belief
+
+
+def bounded_exp(logarithm: Grid) -> Grid:
+    return np.exp(np.maximum(logarithm, np.float32(_FLOOR)))
+
+
+def log_normalise(log_weight: np.ndarray) -> np.ndarray:
+    """Each row as the logarithms of probabilities."""
+    shifted = log_weight - log_weight.max(axis=-1, keepdims=True)
+    return shifted - np.log(bounded_exp(shifted).sum(axis=-1, keepdims=True))
+
+
+def log_normal(grid: Floats, mean: float | Floats, sd: float | Floats) -> Floats:
+    """A normal distribution on a grid; a row for each mean."""
+    return log_normalise(-0.5 * ((grid - np.asarray(mean)[..., None]) / np.asarray(sd)[..., None]) ** 2)
+
+
+def moments(log_weight: np.ndarray, grid: Floats) -> tuple[Floats, Floats]:
+    """Each row's mean and standard deviation, read off a parabola where the grid is too coarse for it."""
+    weight = np.exp(log_normalise(log_weight))
+    mean = weight @ grid
+    sd = np.sqrt(np.maximum(weight @ grid**2 - mean**2, 0))
+    step = grid[1] - grid[0]
+    narrow = np.flatnonzero(sd < 0.55 * step)
+    if len(narrow):
+        peak = weight[narrow].argmax(axis=1).clip(1, len(grid) - 2)
+        before, at, after = log_weight[narrow, peak + np.array([[-1], [0], [1]])]
+        bend = np.maximum(2 * at - before - after, 1.0)
+        mean[narrow] = grid[peak] + step * ((after - before) / (2 * bend)).clip(-1, 1)
+        sd[narrow] = step / np.sqrt(bend)
+    return mean, sd
+
+
+def column(values: np.ndarray) -> Grid:
+    return values.astype(np.float32)[:, None]
+
+
+def _frozen(value: object) -> object:
+    return tuple(map(_frozen, value)) if isinstance(value, list) else value

@@ -1,0 +1,112 @@
+"""From evidence to verdicts, with the guards that keep a wrong model from costing anyone their work."""
+
+from dataclasses import dataclass
+from typing import Literal, Self
+
+import numpy as np
+
+from workers.stats.answers import Floats, Mask
+from workers.stats.mixture.agreement import z_score
+from workers.stats.mixture.habits import stories
+from workers.stats.mixture.model import (
+    ABILITIES,
+    DIFFICULTIES,
+    KNOWS,
+    NOT_READING,
+    PLAIN,
+    Population,
+    log_normal,
+    log_normalise,
+    moments,
+)
+from workers.stats.policy import Policy, Verdict
+
+Ground = Literal["retain", "redirect", "exclude", "beats_chance", "too_hard", "held", "undecided"]
+"""Why a verdict was reached. Those not named for a verdict are kinds of probation."""
+
+CLEAR_BELOW = 0.2
+CLEARING_Z = 1.64
+"""Clearing needs positive evidence: on a very hard quiz, the weak and the random fit the model alike."""
+
+PROTECTING_Z = 2.0
+"""Nobody who beats their own answers shuffled by this much is excluded."""
+
+CERTAIN_ABOVE = 0.99
+_CERTAIN_ODDS = 200
+"""How much likelier not reading must make the answers, so that a high share of cheats cannot supply the odds."""
+
+_FAIR_CHANCE = 2.5
+"""The checked questions that a typical honest worker would have known, below which nobody is excluded."""
+
+
+@dataclass(frozen=True)
+class Standing:
+    """What the evidence shows, whatever the policy. One entry per worker."""
+
+    p_fraud: Floats
+    log_odds: Floats
+    """Of the answers if not reading against if honest."""
+    z: Floats
+    """Agreement with gold and consensus, against their own answers shuffled."""
+    ability: Floats
+    ability_se: Floats
+    expected_accuracy: Floats
+
+    @classmethod
+    def of(cls, sums: np.ndarray, population: Population) -> Self:
+        belief = log_normalise(stories(sums["log_answers"], sums["log_habits"]) + population.log_prior)
+        odds = belief[:, NOT_READING] - np.logaddexp.reduce(belief[:, :NOT_READING], axis=1)
+        prior = population.stories[-1]
+        abilities = log_normalise(sums["log_answers"][:, PLAIN] + population.ability_prior)
+        ability, ability_se = moments(abilities, ABILITIES)
+        z = z_score(sums["agreement"])
+        ranked = sums["rank_agreement"][:, 1] > 0
+        z = np.where(ranked, np.maximum(z, z_score(sums["rank_agreement"])), z)
+        return cls(
+            p_fraud=np.exp(belief[:, NOT_READING]),
+            log_odds=odds - np.log(prior / (1 - prior)),
+            z=z,
+            ability=ability,
+            ability_se=ability_se,
+            expected_accuracy=_expected_accuracy(sums, ability, population),
+        )
+
+    @property
+    def cleared(self) -> Mask:
+        return (self.p_fraud < CLEAR_BELOW) & (self.z >= CLEARING_Z)
+
+
+def grounds(sums: np.ndarray, standing: Standing, population: Population, policy: Policy) -> list[Ground]:
+    suspect = standing.p_fraud >= policy.exclude_above
+    too_hard = (sums["knowable"] < _FAIR_CHANCE) & (sums["checked"] >= 4)
+    rules: dict[Ground, Mask] = {
+        "retain": standing.cleared & (standing.expected_accuracy >= policy.required_accuracy),
+        "redirect": standing.cleared,
+        "beats_chance": standing.z >= PROTECTING_Z,
+        "held": suspect & bool(population.hold),
+        "exclude": suspect & (sums["knowable"] >= _FAIR_CHANCE),
+        "too_hard": too_hard & (sums["knowable"] < 0.25 * sums["checked"]),
+        "undecided": np.ones(len(sums), dtype=bool),
+    }
+    return np.array(list(rules), dtype=object)[np.argmax(list(rules.values()), axis=0)].tolist()
+
+
+def verdict(ground: Ground) -> Verdict:
+    return ground if ground == "retain" or ground == "redirect" or ground == "exclude" else "probation"
+
+
+def certain(standing: Standing) -> Mask:
+    """Whether an exclusion would be sure enough to enforce, though it is looked for after every HIT."""
+    return (
+        (standing.p_fraud >= CERTAIN_ABOVE)
+        & (standing.log_odds >= np.log(_CERTAIN_ODDS))
+        & (standing.z < CLEARING_Z)
+    )
+
+
+def _expected_accuracy(sums: np.ndarray, ability: Floats, population: Population) -> Floats:
+    if population.accuracy:
+        return np.interp(ability, ABILITIES, population.accuracy)
+    floor = (sums["by_chance"] + 0.25 * 1e-3) / (sums["checked"] + 1e-3)
+    knows = KNOWS @ np.exp(log_normal(DIFFICULTIES, 0.0, population.difficulty_sd))
+    return floor + (1 - floor) * np.interp(ability, ABILITIES, knows)

@@ -1,0 +1,56 @@
+"""Answers as the mixture sees them: who cast each one, in which cell, and with what habits."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from workers.stats.answers import Codes, Floats, Mask
+from workers.stats.choices import Choices
+
+
+@dataclass(frozen=True)
+class Votes:
+    """One entry per answer, ordered by question.
+
+    A voter is a worker, or an earlier spell of their work that is judged apart. The workers come first.
+    """
+
+    choices: Choices
+    cell: Codes
+    voter: Codes
+    voters: int
+
+    def __len__(self) -> int:
+        return len(self.cell)
+
+    @cached_property
+    def question(self) -> Codes:
+        return self.choices.question[self.cell]
+
+    @cached_property
+    def label(self) -> Codes:
+        return self.choices.label[self.cell]
+
+    @cached_property
+    def gold(self) -> Mask:
+        return (self.choices.keys > 0)[self.question]
+
+    @cached_property
+    def right(self) -> Mask:
+        """On gold."""
+        return self.choices.accepted[self.cell]
+
+    @cached_property
+    def backs(self) -> Codes:
+        """The cell that must be the true one for the answer to be right."""
+        return np.where(self.right, self.choices.key[self.question], self.cell)
+
+    @cached_property
+    def reach(self) -> Floats:
+        """The inverse of the guessing floor."""
+        return (self.choices.options / np.maximum(self.choices.keys, 1))[self.question]
+
+    def per_voter(self, values: np.ndarray | None = None) -> Floats:
+        """Sum one value per answer over each voter; without values, count."""
+        return np.bincount(self.voter, values, self.voters).astype(float, copy=False)
