@@ -76,7 +76,9 @@ def make_crowd(
     ]
 
 
-def ability_for(accuracy: float, options: int, *, ability_sd: float = 1.0, difficulty_sd: float = 1.2) -> float:
+def ability_for(
+    accuracy: float, options: int, *, ability_sd: float = 1.0, difficulty_sd: float = 1.2
+) -> float:
     """The mean ability at which honest workers get this share right, on questions of mean difficulty 0."""
     points, weights = np.polynomial.hermite_e.hermegauss(31)
     means = np.linspace(-8, 8, 321)

@@ -30,7 +30,10 @@ def dawid_skene(answers: Answers, choices: Choices, progress: Progress | None = 
         seen = met @ truth
         rate = (seen + _SMOOTHING) / (np.bincount(row, seen)[row] + _SMOOTHING * options)
         shares = np.bincount(choices.label + 1, truth * voted, choices.labels + 1) + 1
-        last, truth = truth, choices.normalise(meets @ np.log(rate) + np.log(shares)[choices.label + 1] + allowed)
+        last, truth = (
+            truth,
+            choices.normalise(meets @ np.log(rate) + np.log(shares)[choices.label + 1] + allowed),
+        )
         if progress:
             progress((done + 1) / _MOST_ROUNDS, "Fitting confusion matrices")
         if np.abs(truth - last).mean() < _SETTLED:

@@ -15,7 +15,11 @@ from workers.stats.states import load_published
 
 
 def judge(
-    workers: Sequence[str], records: np.ndarray, states: Sequence[bytes], population: Population, policy: Policy
+    workers: Sequence[str],
+    records: np.ndarray,
+    states: Sequence[bytes],
+    population: Population,
+    policy: Policy,
 ) -> WorkerTable:
     evidence, gold = records["mixture"], load_published(records)
     standing = verdicts.Standing.of(evidence["sums"], population)
@@ -28,7 +32,9 @@ def judge(
         worker=workers,
         verdict=found[policy.method],
         verdicts={method: found[method] for method in METHODS},
-        reason=reasons(evidence, standing, grounds, policy) if by_mixture else published.reasons(gold, policy),
+        reason=reasons(evidence, standing, grounds, policy)
+        if by_mixture
+        else published.reasons(gold, policy),
         flags=flags.joined(flags.patterns(evidence, standing)),
         certain=excluded & suspect & verdicts.certain(standing),
         ability=standing.ability if by_mixture else gold.ability,

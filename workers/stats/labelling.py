@@ -10,7 +10,12 @@ from workers.stats.results import LabelTable
 
 
 def label_table(
-    questions: Sequence[str], labels: Sequence[str], choices: Choices, truth: Floats, votes: Floats, answers: Codes
+    questions: Sequence[str],
+    labels: Sequence[str],
+    choices: Choices,
+    truth: Floats,
+    votes: Floats,
+    answers: Codes,
 ) -> LabelTable:
     """`truth` is per cell; `votes`, per question, are those that count. A gold question's label is its key."""
     gold = choices.keys > 0

@@ -61,7 +61,9 @@ class Absorbed(NamedTuple):
     labels: LabelTable
 
 
-def reconsider(workers: Sequence[str], states: Sequence[bytes], population: bytes, policy: Policy) -> WorkerTable:
+def reconsider(
+    workers: Sequence[str], states: Sequence[bytes], population: bytes, policy: Policy
+) -> WorkerTable:
     """The verdicts that a screening would have given under this policy. An empty state is a newcomer's."""
     return judge(workers, load_workers(states), states, Population.from_bytes(bytes(population)), policy)
 
@@ -106,19 +108,25 @@ class _Hit:
     def __init__(self, answers: Sequence[LiveAnswer], population: Population, scale: Sequence[str]) -> None:
         self.answers, self.population = answers, population
         self.before = [_state(each, population) for each in answers]
-        offers = [_offer(each, state, population, scale) for each, state in zip(answers, self.before, strict=True)]
+        offers = [
+            _offer(each, state, population, scale) for each, state in zip(answers, self.before, strict=True)
+        ]
         self.labels = sorted({label for labels, _ in offers for label in labels}.union(scale))
         code = {label: i for i, label in enumerate(self.labels)}
 
         cells: list[tuple[int, int, int, bool, int]] = []
         stored = 1
-        for i, (answer, state, (labels, unnamed)) in enumerate(zip(answers, self.before, offers, strict=True)):
+        for i, (answer, state, (labels, unnamed)) in enumerate(
+            zip(answers, self.before, offers, strict=True)
+        ):
             rows = {label: stored + row for row, label in enumerate(state.labels)}
             stored += len(rows)
             cells += [(i, REST, unnamed, False, 0)] * (unnamed > 0)
             cells += [(i, code[label], 1, label in answer.gold, rows.get(label, 0)) for label in labels]
         question, label, size, accepted, row = np.array(cells, dtype=np.intp).reshape(-1, 5).T
-        self.choices = choices = Choices(question, label, size, accepted > 0, len(code), len(code) <= FEW_LABELS)
+        self.choices = choices = Choices(
+            question, label, size, accepted > 0, len(code), len(code) <= FEW_LABELS
+        )
         chosen = np.array([code[each.label] for each in answers], dtype=np.intp)
         self.votes = Votes(choices, choices.find(np.arange(len(answers)), chosen), np.zeros_like(chosen), 1)
         blank = np.zeros((1, len(DIFFICULTIES)), dtype=np.float32)
@@ -144,7 +152,9 @@ class _Hit:
         before, tally, keys = self._tallies(found["labels"][0])
         habit = column(tally.habit(votes))
         distraction = column(mistakes.distraction(votes, truth, self.honest, 0.0, self.confusion))
-        log_answers = weigh_answers(hit, np.maximum(difficulty - hit, 0), column(votes.reach), habit, distraction)
+        log_answers = weigh_answers(
+            hit, np.maximum(difficulty - hit, 0), column(votes.reach), habit, distraction
+        )
 
         reference = Reference.of(votes, truth, truth[votes.backs], difficulty @ population.typical_knows)
         more, sums = evidence.gather(votes, tally, reference, self.rank), found["sums"]
@@ -234,7 +244,9 @@ class _Hit:
         count, expected = (np.bincount(entry, kept[name], size) * 1.0 for name in ("count", "expected"))
         before = Tally(np.zeros(size, dtype=np.intp), np.arange(size), count, expected, 1)
         offered = np.bincount(self.choices.label[named], even_shares(self.choices)[named], size)
-        after = replace(before, count=count + np.bincount(self.votes.label, minlength=size), expected=expected + offered)
+        after = replace(
+            before, count=count + np.bincount(self.votes.label, minlength=size), expected=expected + offered
+        )
         return before, after, np.array(list(code), dtype=np.uint32)
 
 
@@ -244,7 +256,9 @@ def _state(answer: LiveAnswer, population: Population) -> QuestionState:
     mean, sd = answer.difficulty_prior or (0.0, population.difficulty_sd)
     log_wrong = (-0.5 * ((DIFFICULTIES - mean) / sd) ** 2).astype(np.float32)
     nothing = np.zeros((0, len(DIFFICULTIES)), dtype=np.float32)
-    return QuestionState(0, 0, mean, sd, np.nan, np.nan, np.nan, 0.0, log_wrong, (), nothing, nothing[:, 0], "")
+    return QuestionState(
+        0, 0, mean, sd, np.nan, np.nan, np.nan, 0.0, log_wrong, (), nothing, nothing[:, 0], ""
+    )
 
 
 def _offer(

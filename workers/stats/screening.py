@@ -40,13 +40,15 @@ def screen(
     responses = rasch.Responses.from_answers(answers)
     calibration = rasch.calibrate(responses)
     records = _counted(answers)
-    states.store_published(records, published.weigh(responses, calibration.difficulty))
+    states.store_published(records, published.weigh(responses, calibration.difficulty, calibration.span))
 
     votes = _votes(answers)
     ruled_out = _named(answers, excluded)
     ruled_in = _named(answers, trusted) & ~ruled_out
     unknown = (np.nan, np.nan)
-    priors = [difficulty_prior.get(name, unknown) for name in answers.questions] if difficulty_prior else unknown
+    priors = (
+        [difficulty_prior.get(name, unknown) for name in answers.questions] if difficulty_prior else unknown
+    )
     fit = Fit(
         votes,
         mistakes.ranks(answers.scale, len(answers.labels)),
@@ -59,7 +61,9 @@ def screen(
 
     report(0.85, "Reaching verdicts")
     population, records["mixture"] = _weigh(answers, fit, calibration)
-    workers = judge(answers.workers, records, _worker_states(records, responses, calibration), population, policy)
+    workers = judge(
+        answers.workers, records, _worker_states(records, responses, calibration), population, policy
+    )
     alerts = [
         *run_alerts(answers, workers, population.hold, fit.ease[votes.gold]),
         *rasch.alerts(calibration, answers.questions),
@@ -98,9 +102,8 @@ def _votes(answers: Answers) -> Votes:
 def _weigh(answers: Answers, fit: Fit, calibration: rasch.Calibration) -> tuple[Population, np.ndarray]:
     """What the workers share, and the evidence on each."""
     votes, choices = fit.votes, fit.votes.choices
-    population = replace(fit.population, scale=tuple(answers.labels[each] for each in answers.scale))
-    if not np.isnan(calibration.difficulty).all():
-        population = replace(population, gold_span=calibration.span)
+    scale = tuple(answers.labels[each] for each in answers.scale)
+    population = replace(fit.population, scale=scale, gold_span=calibration.span)
     if len(votes):
         floor = np.maximum(choices.keys, 1) / choices.options
         accuracy = floor.mean() + KNOWS @ ((1 - floor) @ fit.difficulty) / len(floor)
@@ -122,13 +125,20 @@ def _weigh(answers: Answers, fit: Fit, calibration: rasch.Calibration) -> tuple[
     standing = Standing.of(sums, population)
     late = flags.late_answers(votes, answers.submitted_at)
     flags.note_surprises(sums, votes, reference, standing.ability, population, late)
-    return replace(population, hold=hold(votes, fit.tally, reference, standing)), found[: len(answers.workers)]
+    return replace(population, hold=hold(votes, fit.tally, reference, standing)), found[
+        : len(answers.workers)
+    ]
 
 
-def _worker_states(records: np.ndarray, responses: rasch.Responses, calibration: rasch.Calibration) -> states.Packed:
+def _worker_states(
+    records: np.ndarray, responses: rasch.Responses, calibration: rasch.Calibration
+) -> states.Packed:
     order = np.argsort(responses.worker, kind="stable")
     marks = np.zeros(len(order), states.MARK)
-    marks["difficulty"], marks["right"] = calibration.difficulty[responses.question[order]], responses.right[order]
+    marks["difficulty"], marks["right"] = (
+        calibration.difficulty[responses.question[order]],
+        responses.right[order],
+    )
     ends = np.append(0, responses.length.cumsum())
     return states.Packed(
         len(records), lambda i: records[i].tobytes() + states.thinned(marks[ends[i] : ends[i + 1]]).tobytes()

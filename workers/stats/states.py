@@ -20,7 +20,10 @@ WORKER = np.dtype(
         ("gold_answers", "<u4"),
         ("gold_right", "<u4"),
         ("mixture", EVIDENCE),
-        ("published", [(each.name, "<f8" if each.type is Floats else "<i4") for each in fields(published.Evidence)]),
+        (
+            "published",
+            [(each.name, "<f8" if each.type is Floats else "<i4") for each in fields(published.Evidence)],
+        ),
     ]
 )
 
@@ -35,7 +38,7 @@ _QUESTION = struct.Struct("<BIIIdddddd")
 def new_workers(count: int) -> np.ndarray:
     records = np.zeros(count, WORKER)
     records["format"] = FORMAT
-    store_published(records, published.weigh_one([], []))
+    store_published(records, published.weigh_one([], [], (0.0, 0.0)))
     return records
 
 
@@ -45,7 +48,9 @@ def store_published(records: np.ndarray, evidence: published.Evidence) -> None:
 
 
 def load_published(records: np.ndarray) -> published.Evidence:
-    return published.Evidence(**{each.name: records["published"][each.name].copy() for each in fields(published.Evidence)})
+    return published.Evidence(
+        **{each.name: records["published"][each.name].copy() for each in fields(published.Evidence)}
+    )
 
 
 def load_workers(states: Sequence[bytes]) -> np.ndarray:
@@ -103,7 +108,9 @@ class QuestionState:
             self.log_seconds,
             self.votes,
         )
-        numbers = (each.astype("<f4", copy=False).tobytes() for each in (self.log_wrong, self.log_gain, self.honest))
+        numbers = (
+            each.astype("<f4", copy=False).tobytes() for each in (self.log_wrong, self.log_gain, self.honest)
+        )
         return b"".join([head, *numbers, json.dumps([self.flags, *self.labels]).encode()])
 
     @classmethod
@@ -113,7 +120,11 @@ class QuestionState:
         width = len(DIFFICULTIES)
         numbers = np.frombuffer(data, "<f4", width * (size + 1) + size, _QUESTION.size)
         flags, *labels = json.loads(bytes(data[_QUESTION.size + numbers.nbytes :]))
-        wrong, gain, honest = numbers[:width], numbers[width : width * (size + 1)], numbers[width * (size + 1) :]
+        wrong, gain, honest = (
+            numbers[:width],
+            numbers[width : width * (size + 1)],
+            numbers[width * (size + 1) :],
+        )
         return cls(answers, options, *estimates, wrong, labels, gain.reshape(size, width), honest, flags)  # type: ignore[call-arg]
 
 

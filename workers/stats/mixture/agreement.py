@@ -42,7 +42,9 @@ class Reference:
         leads = votes.backs == first
         rival = np.where(leads, second, first)
         # Summed apart, the other cells keep their precision where one cell has almost everything.
-        trailing = choices.total(np.where(choices.best(each)[choices.question] == np.arange(len(each)), 0, truth))
+        trailing = choices.total(
+            np.where(choices.best(each)[choices.question] == np.arange(len(each)), 0, truth)
+        )
         scale = (1 - agreement) / np.where(leads, trailing[question], 1 - truth[votes.backs]).clip(1e-30)
         p_rival = scale * np.where(leads, p_second, p_first)
         p_next = scale * np.where(leads | (votes.backs == second), p_third, p_second)
@@ -92,7 +94,9 @@ def rank_surplus(votes: Votes, reference: Reference, rank: Floats) -> Floats:
     given, true, weight = np.nan_to_num(given), np.nan_to_num(true), reference.weight * ranked
     count = votes.per_voter(ranked)
     given = ranked * (given - (votes.per_voter(given * ranked) / np.maximum(count, 1))[votes.voter])
-    true = weight * (true - (votes.per_voter(true * weight) / votes.per_voter(weight).clip(1e-9))[votes.voter])
+    true = weight * (
+        true - (votes.per_voter(true * weight) / votes.per_voter(weight).clip(1e-9))[votes.voter]
+    )
     variance = votes.per_voter(given**2) * votes.per_voter(true**2) / np.maximum(count - 1, 1)
     return np.column_stack([votes.per_voter(given * true), variance])
 

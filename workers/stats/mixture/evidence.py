@@ -78,7 +78,9 @@ def note_labels(evidence: np.ndarray, tally: Tally, keys: np.ndarray, names: Seq
     for name, values in ("key", keys[tally.label]), ("count", tally.count), ("expected", tally.expected):
         labels[name][tally.voter[kept], place] = values[kept]
     first = kept[(place == 0) & (tally.label[kept] < len(names))]
-    evidence["favourite"][tally.voter[first]] = [_short(names[label]) for label in tally.label[first].tolist()]
+    evidence["favourite"][tally.voter[first]] = [
+        _short(names[label]) for label in tally.label[first].tolist()
+    ]
 
 
 def note_easiest(evidence: np.ndarray, voter: Codes, ease: Floats, missed: np.ndarray) -> None:

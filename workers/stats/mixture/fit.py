@@ -140,7 +140,9 @@ class Fit:
 
             self.log_gain[cells] = block.by_cell @ gain
             self.log_wrong[questions] = block.by_question @ wrong
-            self.log_wrong[questions] -= 0.5 * ((DIFFICULTIES - mean[questions, None]) / sd[questions, None]) ** 2
+            self.log_wrong[questions] -= (
+                0.5 * ((DIFFICULTIES - mean[questions, None]) / sd[questions, None]) ** 2
+            )
             owner = choices.question[cells] - questions.start
             joint = self.log_gain[cells] + self.log_wrong[questions].take(owner, axis=0) + log_prior[cells]
             peak = np.ascontiguousarray(joint.T).max(axis=0)

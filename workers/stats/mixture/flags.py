@@ -21,10 +21,16 @@ def note_surprises(
     knows = chance(ability[votes.voter], difficulty_of(reference.ease, population))
     expected = 0.97 * (knows + (1 - knows) / votes.reach)
     surprise, variance = reference.agreed - expected, expected * (1 - expected)
-    patterns = {"lucky": (knows < 0.25, 1), "careless": (knows > 0.75, -1), "rushing": (late & (knows > 0.5), -1)}
+    patterns = {
+        "lucky": (knows < 0.25, 1),
+        "careless": (knows > 0.75, -1),
+        "rushing": (late & (knows > 0.5), -1),
+    }
     for name, (rows, sign) in patterns.items():
         rows = rows & reference.checkable
-        sums[name] += np.column_stack([votes.per_voter(sign * surprise * rows), votes.per_voter(variance * rows)])
+        sums[name] += np.column_stack(
+            [votes.per_voter(sign * surprise * rows), votes.per_voter(variance * rows)]
+        )
 
 
 def late_answers(votes: Votes, submitted_at: Floats) -> Mask:

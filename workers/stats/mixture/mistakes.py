@@ -51,7 +51,9 @@ def distraction(
     if confusion is not None:
         offered = choices.table(~choices.accepted) @ confusion.T
         spread = (choices.table(truth) / np.maximum(offered, 1e-9)) @ confusion
-        usual = np.where(choices.label == REST, usual, (spread[question, choices.label] / false).clip(1e-3, 1))
+        usual = np.where(
+            choices.label == REST, usual, (spread[question, choices.label] / false).clip(1e-3, 1)
+        )
     right = np.where(choices.keys[question] > 0, choices.accepted, truth) * honest
     wrong = choices.total(honest)[question] - (choices.total(right)[question] - right) / false
     doubt = _DISTRACTOR_DOUBT * wrong_options

@@ -57,7 +57,7 @@ class Population:
     confusion: tuple[tuple[float, ...], ...] = ()
     """True label × the label that honest mistakes go to."""
     scale: tuple[str, ...] = ()
-    gold_span: tuple[float, float] | None = None
+    gold_span: tuple[float, float] = (0.0, 0.0)
     """On the conditional-likelihood scale."""
     hold: str = ""
     """The code of the alert, if any, because of which nobody is excluded."""
@@ -93,7 +93,9 @@ class Population:
 
 def check_format(data: bytes) -> None:
     if data[0] != FORMAT:
-        raise InputError("The stored screening was made by another version of crowdqc. Screen the project again.")
+        raise InputError(
+            "The stored screening was made by another version of crowdqc. Screen the project again."
+        )
 
 
 def weigh_answers(hit: Grid, miss: Grid, reach: Grid, habit: Grid, distraction: Grid) -> Grid:
@@ -127,7 +129,9 @@ def weigh_votes(log_belief: Grid, reach: Grid, habit: Grid) -> tuple[Grid, Grid]
 def trusted_belief(log_voters: Grid, population: Population) -> Grid:
     """The votes of a trusted worker weigh as those of an honest one who is not far below the typical."""
     belief = np.full((len(log_voters), NOT_READING + 1), -np.inf, dtype=np.float32)
-    able = np.where(ABILITIES >= population.ability - population.ability_sd, population.ability_prior, -np.inf)
+    able = np.where(
+        ABILITIES >= population.ability - population.ability_sd, population.ability_prior, -np.inf
+    )
     belief[:, PLAIN] = log_normalise(log_voters[:, PLAIN] + able)
     return belief
 

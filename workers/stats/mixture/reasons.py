@@ -49,7 +49,9 @@ def _reason(ground: Ground, facts: _Facts, policy: Policy) -> str:
         case "held":
             return f"{_signs(facts)} Nobody is excluded until the project's gold questions have been checked."
         case "too_hard":
-            return f"{_score(facts)} These questions were hard for everyone, so easier ones are needed to tell."
+            return (
+                f"{_score(facts)} These questions were hard for everyone, so easier ones are needed to tell."
+            )
         case "beats_chance":
             return f"{_score(facts)} That is better than chance, but more answers are needed to be sure."
         case "undecided":
@@ -67,11 +69,17 @@ def _score(facts: _Facts) -> str:
 
 def _outlook(ground: Ground, expected: float, required: float) -> str:
     # Rounded away from the limit: "70%, below the required 70%" would read as a mistake.
-    percent = int(100 * expected) if ground == "redirect" else max(round(100 * expected), int(np.ceil(100 * required)))
+    percent = (
+        int(100 * expected)
+        if ground == "redirect"
+        else max(round(100 * expected), int(np.ceil(100 * required)))
+    )
     outlook = f"Expected to get about {percent}% of this project's questions right"
     if ground == "retain":
         return f"{outlook}, which meets the required {100 * required:g}%."
-    return f"The work is honest. {outlook}, below the required {100 * required:g}%, so easier ones fit better."
+    return (
+        f"The work is honest. {outlook}, below the required {100 * required:g}%, so easier ones fit better."
+    )
 
 
 def _signs(facts: _Facts) -> str:
