@@ -68,8 +68,3 @@ FLAG_TERMS: Mapping[str, Term] = {
 def flag_term(flag: str) -> Term:
     """A flag that the glossary lacks is spelled out, with no explanation."""
     return FLAG_TERMS.get(flag) or Term(flag.replace("_", " ").capitalize(), "")
-
-
-def counted(number: int, noun: str) -> str:
-    """Such as "1 worker" or "1,200 workers"."""
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
