@@ -1,0 +1,3 @@
+from workers.platforms.admin import audit, home, jobs, platforms
+
+__all__ = ["audit", "home", "jobs", "platforms"]

@@ -1,0 +1,8 @@
+from django.apps import AppConfig
+
+
+class PlatformsConfig(AppConfig):
+    name = "workers.platforms"
+    label = "crowdqc_platforms"
+    verbose_name = "Platforms"
+    default_auto_field = "django.db.models.BigAutoField"

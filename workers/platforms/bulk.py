@@ -1,0 +1,71 @@
+"""Writing many rows at once, several times faster than `bulk_create`."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import repeat
+from typing import Any
+
+from django.db import connections, models, router, transaction
+
+COPY_FROM_ROWS = 500
+
+_NEEDS_PREPARING = (models.JSONField, models.DateTimeField, models.DecimalField, models.UUIDField)
+
+
+def insert(
+    model: type[models.Model],
+    columns: Mapping[str, Sequence[Any]],
+    same: Mapping[str, Any] | None = None,
+    *,
+    unique: Sequence[str] = (),
+    update: Sequence[str] = (),
+) -> int:
+    """Insert rows given as columns of plain Python values, and return how many were written.
+
+    `same` holds values that all rows share; fields named in neither take their defaults. A row that
+    clashes on the `unique` fields has its `update` fields overwritten or, with none, is skipped.
+    """
+    size = len(next(iter(columns.values())))
+    if not size:
+        return 0
+    database = connections[router.db_for_write(model)]
+    fields = [field for field in model._meta.concrete_fields if not isinstance(field, models.AutoField)]
+
+    def values(field: models.Field) -> Iterable[Any]:
+        if field.attname not in columns:
+            shared = same[field.attname] if same and field.attname in same else field.get_default()
+            return repeat(field.get_db_prep_save(shared, database), size)
+        if isinstance(field, _NEEDS_PREPARING):
+            return (field.get_db_prep_save(value, database) for value in columns[field.attname])
+        return columns[field.attname]
+
+    quote = database.ops.quote_name
+    column = {field.attname: quote(str(field.column)) for field in fields}
+    table, names = quote(model._meta.db_table), ", ".join(column.values())
+    clash = ""
+    if unique:
+        changes = ", ".join(f"{column[name]} = excluded.{column[name]}" for name in update)
+        action = f"UPDATE SET {changes}" if update else "NOTHING"
+        clash = f"ON CONFLICT ({', '.join(column[name] for name in unique)}) DO {action}"
+    rows = zip(*map(values, fields), strict=True)
+
+    with transaction.atomic(database.alias, savepoint=False), database.cursor() as cursor:
+        if database.vendor != "postgresql" or size < COPY_FROM_ROWS:
+            marks = ", ".join(["%s"] * len(fields))
+            cursor.executemany(f"INSERT INTO {table} ({names}) VALUES ({marks}) {clash}", rows)
+            return cursor.rowcount
+        # COPY cannot skip or update a clash, so such rows go through a table of their own.
+        if unique:
+            cursor.execute(f"CREATE TEMPORARY TABLE crowdqc_incoming AS SELECT {names} FROM {table} LIMIT 0")
+        with cursor.copy(f"COPY {'crowdqc_incoming' if unique else table} ({names}) FROM STDIN") as copy:
+            for row in rows:
+                copy.write_row(row)
+        if unique:
+            cursor.execute(f"INSERT INTO {table} ({names}) SELECT {names} FROM crowdqc_incoming {clash}")
+            size = cursor.rowcount
+            cursor.execute("DROP TABLE crowdqc_incoming")
+        return size
+
+
+def slices(items: Sequence[Any], size: int = 10_000) -> Iterable[Sequence[Any]]:
+    """Pieces small enough for one `IN (...)` or one short transaction."""
+    return (items[start : start + size] for start in range(0, len(items), size))
