@@ -1,0 +1,3 @@
+from crowdqc_site.cli import main
+
+main()

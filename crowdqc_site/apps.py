@@ -1,0 +1,15 @@
+from django.apps import AppConfig
+from django.contrib.admin import apps as admin_apps
+
+
+class SiteConfig(AppConfig):
+    name = "crowdqc_site"
+    default = True
+
+    def ready(self) -> None:
+        from crowdqc_site import celery  # noqa: F401  (makes it the app that jobs are sent with)
+
+
+class SiteAdminConfig(admin_apps.AdminConfig):
+    default = False
+    default_site = "crowdqc_site.admin_site.Site"

@@ -1,0 +1,31 @@
+"""The site's Celery app: `celery -A crowdqc_site.celery worker`."""
+
+import os
+
+from celery import Celery
+from django.conf import settings
+
+from crowdqc_site import embedded_broker
+
+os.environ.setdefault("DJANGO_SETTINGS_MODULE", "crowdqc_site.settings")
+
+QUICK_QUEUE, LONG_QUEUE = "crowdqc", "crowdqc_long"
+
+app = Celery("crowdqc")
+app.set_default()
+app.conf.update(
+    broker_url=settings.CELERY_BROKER_URL,
+    broker_connection_retry_on_startup=True,
+    broker_connection_max_retries=None,
+    task_default_queue=QUICK_QUEUE,
+    task_routes={"crowdqc.run_long_job": {"queue": LONG_QUEUE}},
+    task_ignore_result=True,
+    worker_prefetch_multiplier=1,
+    worker_enable_remote_control=False,
+    worker_hijack_root_logger=False,
+    beat_schedule={"sweep": {"task": "crowdqc.sweep", "schedule": 3, "options": {"expires": 30}}},
+)
+app.autodiscover_tasks()
+
+if embedded_broker.is_used(app):
+    embedded_broker.install(app)

@@ -1,0 +1,8 @@
+from django.apps import AppConfig
+
+
+class HitsConfig(AppConfig):
+    name = "workers.hits"
+    label = "crowdqc_hits"
+    verbose_name = "Live work"
+    default_auto_field = "django.db.models.BigAutoField"

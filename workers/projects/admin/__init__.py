@@ -1,0 +1,3 @@
+from workers.projects.admin import projects
+
+__all__ = ["projects"]

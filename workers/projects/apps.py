@@ -1,0 +1,8 @@
+from django.apps import AppConfig
+
+
+class ProjectsConfig(AppConfig):
+    name = "workers.projects"
+    label = "crowdqc_projects"
+    verbose_name = "Projects"
+    default_auto_field = "django.db.models.BigAutoField"

@@ -1,0 +1,35 @@
+from django.db import models
+
+from workers.projects.models.projects import ID_LENGTH, Project
+
+
+class Question(models.Model):
+    """One choice among options. A question known only from its answers has just an id."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="questions", db_index=False)
+    external_id = models.CharField("id", max_length=ID_LENGTH)
+    text = models.TextField(blank=True)
+    options = models.JSONField(default=list, blank=True)
+    multiple = models.BooleanField("several options may be chosen", default=False)
+    image_url = models.URLField("image address", max_length=2000, blank=True)
+    audio_url = models.URLField("audio address", max_length=2000, blank=True)
+    difficulty_hint = models.FloatField(null=True, blank=True, help_text="Any number; larger is harder.")
+    group = models.CharField(max_length=ID_LENGTH, blank=True, help_text="A batch or category.")
+    explanation = models.TextField(blank=True, help_text="Why the right answer is right, for practice.")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["project", "external_id"], name="crowdqc_question_id")]
+
+    def __str__(self) -> str:
+        return self.external_id
+
+
+class GoldQuestion(models.Model):
+    """The accepted answers of a question whose truth is known."""
+
+    question = models.OneToOneField(Question, models.CASCADE, primary_key=True, related_name="gold")
+    project = models.ForeignKey(Project, models.CASCADE, related_name="gold")
+    accepted = models.JSONField()
+
+    def __str__(self) -> str:
+        return str(self.question)

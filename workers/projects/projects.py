@@ -1,0 +1,65 @@
+"""Changes to a project itself."""
+
+from itertools import chain, count
+from typing import Any
+
+from django.db import transaction
+from django.utils.text import slugify
+
+from workers.formats.errors import InputError
+from workers.platforms import audit
+from workers.platforms.audit import Actor
+from workers.platforms.models import Platform
+from workers.projects import signals
+from workers.projects.models import Project
+
+_DECIDES_VERDICTS = {"method", "required_accuracy", "exclude_above", "automatic_enforcement", "scale"}
+
+
+@transaction.atomic
+def create(platform: Platform, name: str, actor: Actor, slug: str = "", **fields: Any) -> Project:
+    """Start a project. Without a slug, a free one is made from the name."""
+    # Held so that two projects of one name cannot both find the same slug free.
+    list(Platform.objects.select_for_update(no_key=True).filter(pk=platform.pk).values_list("pk"))
+    taken = set(platform.projects.values_list("slug", flat=True))
+    if slug in taken:
+        raise InputError(f"There is already a project with the slug {slug!r}.")
+    stem = slugify(name)[:90] or "project"
+    slug = slug or next(
+        each for each in chain([stem], (f"{stem}-{n}" for n in count(2))) if each not in taken
+    )
+    project = Project(platform=platform, name=name, slug=slug, **fields)
+    _ = project.policy  # Building the policy checks its limits.
+    project.save()
+    audit.record(platform.pk, actor, "Created a project", name)
+    return project
+
+
+def lock(project: Project) -> None:
+    """Hold the project until the transaction ends. Whatever writes its answers or verdicts starts here.
+
+    Writers therefore take turns, and a project's batches commit in the order of their ids. SQLite
+    needs no row lock, since a transaction there holds the whole database.
+    """
+    list(Project.objects.select_for_update(no_key=True).filter(pk=project.pk).order_by().values_list("pk"))
+
+
+@transaction.atomic
+def update(project: Project, actor: Actor, reason: str = "", **fields: Any) -> None:
+    """Change settings, such as `method` or `paused`. A change of policy re-scores everyone."""
+    lock(project)
+    project.refresh_from_db()
+    changes = {
+        name: [getattr(project, name), new] for name, new in fields.items() if getattr(project, name) != new
+    }
+    if not changes:
+        return
+    for name, (_, new) in changes.items():
+        setattr(project, name, new)
+    _ = project.policy  # Building the policy checks its limits.
+    project.save(update_fields=changes)
+    audit.record(
+        project.platform_id, actor, "Changed project settings", project.name, reason, changes=changes
+    )
+    if _DECIDES_VERDICTS & changes.keys():
+        signals.policy_changed.send(Project, project=project)

@@ -1,0 +1,3 @@
+from workers.screening.admin import overview
+
+__all__ = ["overview"]

@@ -1,0 +1,165 @@
+"""What an operator can decide about verdicts. Each takes one verdict or many, and can be undone.
+
+Each returns how many verdicts it applied to, and skips those for which it would mean nothing.
+"""
+
+from base64 import b64decode, b64encode
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from django.db import transaction
+from django.db.models import Max, QuerySet
+from django.utils import timezone
+
+from workers.formats.errors import InputError
+from workers.platforms import audit, bulk
+from workers.platforms.audit import Actor
+from workers.projects import projects
+from workers.projects.models import Project
+from workers.screening import runs, signals, verdicts
+from workers.screening.models import Standing, Verdict, VerdictChange
+from workers.screening.models.verdicts import METHOD_FIELDS
+
+Kind = VerdictChange.Kind
+Fields = dict[str, Any]
+
+MAX_REASON_LENGTH = 2000
+
+_NO_RULING = {"ruling": "", "ruling_reason": "", "ruled_against": ""}
+_FRESH_START = {
+    name: Verdict._meta.get_field(name).get_default()  # type: ignore[union-attr]
+    for name in ("computed", "certain", "flags", "p_fraud", "state", *METHOD_FIELDS.values())
+} | {"computed_reason": "Was reinstated, and is judged afresh on new answers."}
+
+
+def confirm(selected: QuerySet[Verdict], actor: Actor, reason: str = "") -> int:
+    """Enforce proposed exclusions. With no reason given, the screening's own is recorded."""
+
+    def fields(verdict: Verdict) -> Fields | None:
+        if not verdict.is_proposed:
+            return None
+        return _ruling(verdict, Standing.EXCLUDE, reason.strip() or verdict.computed_reason)
+
+    return _decide(selected, Kind.CONFIRM, actor, reason, fields)
+
+
+def override(selected: QuerySet[Verdict], value: str, actor: Actor, reason: str) -> int:
+    """Set a verdict that every later screening leaves alone."""
+    if value not in Standing.values:
+        raise InputError(f"Unknown verdict {value!r}. Choose one of: {', '.join(Standing.values)}.")
+    _require(reason)
+
+    def fields(verdict: Verdict) -> Fields | None:
+        new = _ruling(verdict, value, reason.strip())
+        return None if all(getattr(verdict, name) == new[name] for name in new) else new
+
+    return _decide(selected, Kind.OVERRIDE, actor, reason, fields)
+
+
+def release(selected: QuerySet[Verdict], actor: Actor, reason: str = "") -> int:
+    """Drop the ruling, so that the screening decides again."""
+    return _decide(
+        selected, Kind.RELEASE, actor, reason, lambda verdict: _NO_RULING if verdict.ruling else None
+    )
+
+
+def reinstate(selected: QuerySet[Verdict], actor: Actor, reason: str) -> int:
+    """Lift an exclusion and start a fresh window of evidence, on probation."""
+    _require(reason)
+    last_batch: dict[int, int] = {}
+
+    def fields(verdict: Verdict) -> Fields | None:
+        if verdict.value != Standing.EXCLUDE:
+            return None
+        if verdict.project_id not in last_batch:
+            last_batch[verdict.project_id] = verdict.project.batches.aggregate(last=Max("pk", default=0))[
+                "last"
+            ]
+        return _NO_RULING | _FRESH_START | {"window_start": last_batch[verdict.project_id]}
+
+    return _decide(selected, Kind.REINSTATE, actor, reason, fields)
+
+
+def undo(selected: QuerySet[Verdict], actor: Actor, reason: str = "") -> int:
+    """Take back the latest decision that still stands on each verdict."""
+
+    def fields(verdict: Verdict) -> Fields | None:
+        last = last_decision(verdict)
+        if last is None:
+            return None
+        replaced, last.replaced = last.replaced, None
+        last.save(update_fields=["replaced"])
+        return {name: b64decode(old) if name == "state" else old for name, old in replaced.items()}
+
+    return _decide(selected.exclude(history=None), Kind.UNDO, actor, reason, fields)
+
+
+def last_decision(verdict: Verdict) -> Any:
+    """The `VerdictChange` that an undo would take back, or None."""
+    return verdict.history.filter(replaced__isnull=False).last()
+
+
+def _require(reason: str) -> None:
+    if not reason.strip():
+        raise InputError("Give a reason. It is kept in the worker's history.")
+
+
+def _ruling(verdict: Verdict, value: str, reason: str) -> Fields:
+    return {"ruling": str(value), "ruling_reason": reason, "ruled_against": verdict.computed}
+
+
+@transaction.atomic
+def _decide(
+    selected: QuerySet[Verdict],
+    kind: Kind,
+    actor: Actor,
+    reason: str,
+    fields: Callable[[Verdict], Fields | None],
+) -> int:
+    if len(reason) > MAX_REASON_LENGTH:
+        raise InputError(f"A reason can have at most {MAX_REASON_LENGTH:,} characters.")
+    total = 0
+    for project in Project.objects.filter(pk__in=selected.order_by().values("project")).order_by("pk"):
+        projects.lock(project)
+        changes, replaced, moved = [], [], []
+        for verdict in _rows(selected.filter(project=project)):
+            if (new := fields(verdict)) is None:
+                continue
+            old = {name: getattr(verdict, name) for name in new}
+            replaced.append(
+                {name: b64encode(old[name]).decode() if name == "state" else old[name] for name in old}
+            )
+            before = verdict.value, verdict.enforced
+            _apply(project, verdict, new)
+            name, why = verdict.worker.external_id, reason.strip() or verdict.reason
+            changes.append(
+                signals.Change(verdict.worker_id, name, before[0], verdict.value, verdict.enforced, why)
+            )
+            if before != (verdict.value, verdict.enforced):
+                moved.append(changes[-1])
+        if not changes:
+            continue
+        verdicts.write_history(project, changes, kind, actor, None if kind == Kind.UNDO else replaced)
+        who = f"worker {changes[0].worker}" if len(changes) == 1 else f"{len(changes):,} workers"
+        now = {change.worker: change.after for change in changes}
+        audit.record(project.platform_id, actor, kind.label, f"{project.name}: {who}", reason, verdicts=now)
+        if moved:
+            signals.verdicts_changed.send(Verdict, project=project, changes=moved)
+        runs.request(project)  # Whose votes count has changed.
+        total += len(changes)
+    return total
+
+
+def _rows(selected: QuerySet[Verdict]) -> Iterator[Verdict]:
+    for some in bulk.slices(list(selected.values_list("pk", flat=True)), 1000):
+        yield from Verdict.objects.filter(pk__in=some).select_related("worker").order_by("pk")
+
+
+def _apply(project: Project, verdict: Verdict, new: Fields) -> None:
+    for name, value in new.items():
+        setattr(verdict, name, value)
+    verdict.value, verdict.enforced = verdicts.in_force(
+        project, verdict.ruling, verdict.computed, verdict.certain, was_enforced=False
+    )
+    verdict.changed_at = timezone.now()
+    verdict.save(update_fields=[*new, "value", "enforced", "changed_at"])

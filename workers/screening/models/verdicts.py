@@ -1,0 +1,148 @@
+from typing import Self
+
+from django.conf import settings
+from django.db import models
+from django.db.models import Q
+from django.urls import reverse
+from django.utils import timezone
+
+from workers.projects.models import Project, Worker
+from workers.stats.policy import CLEARED, METHODS, Method
+
+NEWCOMER = "Has given no answers that count yet."
+
+METHOD_FIELDS: dict[Method, str] = {method: f"by_{method.replace('-', '_')}" for method in METHODS}
+
+
+class Standing(models.TextChoices):
+    RETAIN = "retain"
+    REDIRECT = "redirect"
+    PROBATION = "probation"
+    EXCLUDE = "exclude"
+
+
+def _standing() -> models.CharField:
+    return models.CharField(max_length=10, choices=Standing, default=Standing.PROBATION)
+
+
+class VerdictQuerySet(models.QuerySet["Verdict"]):
+    def proposed(self) -> Self:
+        """Exclusions that wait for an operator."""
+        return self.filter(value=Standing.EXCLUDE, enforced=False)
+
+    def disputed(self) -> Self:
+        """Rulings that the evidence has turned against since the operator made them."""
+        now_cleared = Q(computed__in=CLEARED) & ~Q(ruled_against__in=CLEARED)
+        now_caught = Q(computed=Standing.EXCLUDE) & ~Q(ruled_against=Standing.EXCLUDE)
+        excluded = Q(ruling=Standing.EXCLUDE)
+        return self.filter(~Q(ruling=""), excluded & now_cleared | ~excluded & now_caught)
+
+
+class Verdict(models.Model):
+    """A worker's standing in a project, with the evidence for it."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="verdicts", db_index=False)
+    worker = models.ForeignKey(Worker, models.CASCADE, related_name="verdicts")
+
+    value = _standing()
+    """The verdict in force: the operator's ruling if there is one, else the computed one."""
+    enforced = models.BooleanField(default=False, help_text="Excluded, and given no more HITs.")
+    changed_at = models.DateTimeField(default=timezone.now)
+
+    ruling = models.CharField(max_length=10, choices=Standing, blank=True)
+    ruling_reason = models.TextField(blank=True)
+    ruled_against = models.CharField(
+        max_length=10, choices=Standing, blank=True, help_text="The computed verdict when the operator ruled."
+    )
+    window_start = models.BigIntegerField(
+        default=0,
+        help_text="Answers in batches up to this id came before a reinstatement, and are not evidence.",
+    )
+
+    computed = _standing()
+    computed_reason = models.TextField(default=NEWCOMER)
+    certain = models.BooleanField(default=False)
+    flags = models.CharField(max_length=200, blank=True)
+    by_mixture = _standing()
+    by_gold = _standing()
+    by_skill_adapted = _standing()
+    by_entropy = _standing()
+    by_rasch = _standing()
+
+    answers = models.PositiveIntegerField(default=0)
+    gold_answers = models.PositiveIntegerField(default=0)
+    gold_accuracy = models.FloatField(null=True)
+    p_fraud = models.FloatField(null=True)
+    expected_accuracy = models.FloatField(null=True)
+    ability = models.FloatField(null=True)
+    ability_se = models.FloatField(null=True)
+    mixture_ability = models.FloatField(null=True)
+    mixture_ability_se = models.FloatField(null=True)
+    rasch_ability = models.FloatField(null=True)
+    rasch_ability_se = models.FloatField(null=True)
+    infit = models.FloatField(null=True)
+    outfit = models.FloatField(null=True)
+    person_fit = models.FloatField(null=True)
+    state = models.BinaryField(default=b"")
+
+    objects = VerdictQuerySet.as_manager()
+
+    class Meta:
+        verbose_name = "worker"
+        constraints = [models.UniqueConstraint(fields=["project", "worker"], name="crowdqc_one_verdict_each")]
+        indexes = [
+            models.Index(fields=["project", "value", "enforced"], name="crowdqc_verdict_value"),
+            models.Index(fields=["project"], condition=~Q(ruling=""), name="crowdqc_verdict_ruled"),
+        ]
+
+    def __str__(self) -> str:
+        return str(self.worker)
+
+    def get_absolute_url(self) -> str:
+        return reverse("admin:crowdqc_screening_verdict_change", args=[self.pk])
+
+    @property
+    def reason(self) -> str:
+        return explain(self.ruling, self.ruling_reason, self.computed_reason)
+
+    @property
+    def is_proposed(self) -> bool:
+        return self.value == Standing.EXCLUDE and not self.enforced
+
+    @property
+    def by_method(self) -> dict[Method, str]:
+        return {method: getattr(self, field) for method, field in METHOD_FIELDS.items()}
+
+
+def explain(ruling: str, ruling_reason: str, computed_reason: str) -> str:
+    return f"Decided by an operator: {ruling_reason}" if ruling else computed_reason
+
+
+class VerdictChange(models.Model):
+    """One line of a verdict's history."""
+
+    class Kind(models.TextChoices):
+        SCREENING = "screening", "Screened"
+        CONFIRM = "confirm", "Confirmed"
+        OVERRIDE = "override", "Overridden"
+        RELEASE = "release", "Handed back to the screening"
+        REINSTATE = "reinstate", "Reinstated"
+        UNDO = "undo", "Undone"
+
+    verdict = models.ForeignKey(Verdict, models.CASCADE, related_name="history")
+    created_at = models.DateTimeField(default=timezone.now)
+    kind = models.CharField(max_length=10, choices=Kind)
+    before = models.CharField(max_length=10, choices=Standing, blank=True)
+    after = models.CharField(max_length=10, choices=Standing)
+    enforced = models.BooleanField(default=False)
+    reason = models.TextField()
+    actor = models.CharField(max_length=255, blank=True)
+    user = models.ForeignKey(
+        settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="+", db_index=False
+    )
+    replaced = models.JSONField(
+        null=True, help_text="What an undo puts back; empty once it cannot be undone."
+    )
+
+    def __str__(self) -> str:
+        return f"{self.get_kind_display()}: {self.after}"
