@@ -32,33 +32,29 @@ def ability_map(
     edges = np.linspace(known.min(initial=-2) - 0.2, known.max(initial=2) + 0.2, _BINS + 1)
 
     def draw(figure: Figure, palette: Palette) -> None:
-        margins = {
-            "left": 0.11,
-            "right": 0.99,
-            "top": 0.88 if legend else 0.97,
-            "bottom": 0.16,
-            "hspace": 0.05,
-        }
-        above, below = figure.subplots(2, height_ratios=[5, 3], gridspec_kw=margins)
+        # Gold has a panel of its own, or thousands of other questions would flatten it.
+        kinds = [("Gold", "Gold", gold, palette.gold), ("Other", "Other questions", ~gold, palette.neutral)]
+        kinds = [kind for kind in kinds if np.isfinite(difficulty[kind[2]]).any()] or kinds[:1]
+        margins = {"left": 0.11, "right": 0.99, "top": 0.9 if legend else 0.98, "bottom": 0.15, "hspace": 0.1}
+        heights = [5, *[3.6 / len(kinds)] * len(kinds)]
+        above, *below = figure.subplots(len(heights), height_ratios=heights, gridspec_kw=margins)
         workers = [(VERDICT_TERMS[v].name, ability[verdict == v], palette.verdicts[v]) for v in VERDICTS]
-        questions = [
-            ("Gold", difficulty[gold], palette.gold),
-            ("Other questions", difficulty[~gold], palette.neutral),
-        ]
         _stack(above, "Workers", edges, workers)
-        _stack(below, "Questions", edges, questions)
-        above.set_xticks([])
-        below.invert_yaxis()
-        below.spines[["top"]].set_visible(True)
-        below.spines[["bottom"]].set_visible(False)
-        below.set_xlabel("← less able, easier   ·   logits   ·   more able, harder →")
-        below.xaxis.set_label_coords(0.5, -0.3)
+        for axes, (title, label, chosen, colour) in zip(below, kinds, strict=True):
+            _stack(axes, title, edges, [(label, difficulty[chosen], colour)])
+            axes.invert_yaxis()
+            axes.spines["top"].set_visible(True)
+            axes.spines["bottom"].set_visible(False)
+        for axes in [above, *below[:-1]]:
+            axes.set_xticks([])
+        caption = "← less able, easier · logits · more able, harder →"
+        figure.text(0.55, 0.02, caption, ha="center", color=palette.muted)
         if not known.size:
             above.text(0.5, 0.5, "Nothing is measured yet", ha="center", transform=above.transAxes)
         elif legend:
             figure.legend(loc="upper center", ncols=6)
 
-    return render(draw, theme, "Map of workers' abilities against questions' difficulties")
+    return render(draw, theme, "Map of workers' abilities against questions' difficulties", (720, 400))
 
 
 def _stack(axes: Axes, title: str, edges: Floats, layers: Sequence[tuple[str, Floats, str]]) -> None:
@@ -75,5 +71,7 @@ def _stack(axes: Axes, title: str, edges: Floats, layers: Sequence[tuple[str, Fl
             base += counts
     axes.set(xlim=(edges[0], edges[-1]), ylim=(0, max(base.max(), 2) * 1.08), ylabel=title)
     axes.yaxis.set_label_coords(-0.085, 0.5)
-    axes.yaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10], integer=True, prune="lower"))
+    axes.yaxis.set_major_locator(
+        MaxNLocator(4 if len(layers) > 1 else 3, steps=[1, 2, 5, 10], integer=True, prune="lower")
+    )
     axes.yaxis.set_major_formatter(lambda count, _: f"{count / 1000:g}k" if count >= 1000 else f"{count:g}")

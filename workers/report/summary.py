@@ -44,7 +44,9 @@ def against_flat_rule(outcomes: Mapping[Method, MethodOutcome], policy: Policy) 
     if not chosen.kept:
         return ""
     lost = outcomes["gold"].counts["exclude"]
+    waiting = chosen.kept - chosen.cleared
     return (
         f"The flat {100 * policy.required_accuracy:g}% rule would exclude {lost:,}. "
-        f"This screening keeps {chosen.kept:,} of them, and clears {chosen.cleared:,}."
+        f"This screening keeps {chosen.kept:,} of them"
+        + (f": {chosen.cleared:,} cleared and {waiting:,} on probation." if waiting else ", all cleared.")
     )

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from workers.formats.report import counted
 from workers.stats.answers import Codes, Floats, Mask
 from workers.stats.rasch.abilities import BEYOND_SPAN, Span, match_scores, mean_squares
 from workers.stats.rasch.likelihood import maximise
@@ -105,13 +106,12 @@ def alerts(calibration: Calibration, questions: Sequence[str]) -> list[Alert]:
                 "groups. Add shared gold that workers of every group answer.",
             )
         )
-    if weak := [code for code, flags in enumerate(calibration.flags) if "weak_link" in flags]:
+    if weak := sum("weak_link" in flags for flags in calibration.flags):
         found.append(
             Alert(
                 "ill_conditioned",
-                f"The answers give only a rough difficulty for gold {_some(questions, weak)}: too few "
-                "workers got one of these right and other gold wrong, or the reverse. More gold answers per "
-                "worker will settle it.",
+                f"Too few answers compare {counted(weak, 'gold question')}, flagged as weakly linked, with "
+                "the other gold, so those difficulties are rough. More gold answers per worker would help.",
             )
         )
     return found

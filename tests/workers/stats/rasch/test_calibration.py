@@ -141,7 +141,7 @@ def test_an_ill_conditioned_design_is_fitted_in_the_right_order_with_an_alert():
     calibration, _ = fitted(["10000", "01000", "00100", "11110", "11101"])
     assert calibration.flags == ["", "", "", "weak_link", "weak_link"]
     assert calibration.difficulty[3:].min() > calibration.difficulty[:3].max()
-    assert "q4, q5" in alerts_of(calibration)["ill_conditioned"]
+    assert "2 gold questions" in alerts_of(calibration)["ill_conditioned"]
 
 
 def test_a_sound_design_raises_no_alert():

@@ -54,12 +54,13 @@ class Command(AnswersCommand):
             check_folder(folder, input_paths(options), bans=bool(file.banned))
             answers, report, banned = Answers.from_columns(**file.columns()), file.report, file.banned
             del file  # Its memory is better spent on the fit.
+            report.name = Path(report.name).name  # The page gets passed on, and folders are private.
             screening = screen(answers, policy, progress=lambda done, step: progress(0.1 + 0.8 * done, step))
 
             progress(0.9, "Writing")
             workers = screening.workers
             bans = review_bans(banned, zip(workers.worker, workers.verdict, workers.reason, strict=True))
-            page = report_page(screening, source=Path(report.name).name, reading=report.lines(), bans=bans)
+            page = report_page(screening, source=report.name, reading=report.lines(), bans=bans)
             written = write_screening(folder, screening, page, bans)
 
         wrote = f"Wrote {folder / written[0]}, with {', '.join(written[1:])} beside it."
