@@ -1,5 +1,6 @@
 """What `screen` and `aggregate` share. They run without settings, so nothing here may import a model."""
 
+import gc
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -36,6 +37,12 @@ class AnswersCommand(BaseCommand):
             "--gold", type=Path, metavar="FILE", help="question and label, a row per accepted answer"
         )
         layout.add_arguments(parser)
+
+    def run_from_argv(self, argv: list[str]) -> None:
+        # Searching the imported libraries for garbage, as they load and on exit, is a quarter of a short run.
+        gc.set_threshold(100_000)
+        super().run_from_argv(argv)
+        gc.freeze()
 
     def execute(self, *args: Any, **options: Any) -> str | None:
         try:
