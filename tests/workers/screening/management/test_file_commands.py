@@ -171,7 +171,7 @@ def test_a_platforms_rejections_are_reviewed_and_an_outdated_list_is_removed():
 
 
 def test_the_program_needs_no_settings_and_keeps_a_piped_table_clean():
-    environment = os.environ | {"CROWDQC_HOME": "home", "DJANGO_SETTINGS_MODULE": "missing"}
+    environment = os.environ | {"CROWDQC_HOME": "home", "DJANGO_SETTINGS_MODULE": ""}
     done = subprocess.run(
         [*PROGRAM, "aggregate", "answers.csv", "--out", "/dev/stdout"],
         capture_output=True,
