@@ -1,1 +1,1 @@
-"""The posting classifier, without Django."""
+"""Learning to catch improper postings, without Django."""

@@ -1,0 +1,74 @@
+"""A trained model: it scores postings, says why, and is stored as data."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Literal, Self
+
+from tasks_moderation.learning import storage
+from tasks_moderation.learning.classifier import RECIPES, Classifier, Features, Recipe
+from tasks_moderation.learning.merging import Strategy
+from tasks_moderation.learning.postings import Posting
+from tasks_moderation.learning.reasons import Reason, explain
+from tasks_moderation.learning.summary import Summary
+from tasks_moderation.learning.terms import batches
+from tasks_moderation.learning.validation import Calibration, check_target_recall
+from workers.formats.errors import InputError
+from workers.stats.answers import Floats
+
+
+@dataclass(frozen=True)
+class TrainingOptions:
+    recipe: Recipe = "default"
+    strategy: Strategy = field(default_factory=Strategy)
+    target_recall: float = 0.95
+    sensitive: bool = False
+    """Whether attributes that hold gender or age are used."""
+
+    def __post_init__(self) -> None:
+        if self.recipe not in RECIPES:
+            raise InputError(f"Unknown recipe {self.recipe!r}. Choose one of: {', '.join(RECIPES)}.")
+        check_target_recall(self.target_recall)
+
+
+@dataclass(frozen=True)
+class Score:
+    risk: float
+    decision: Literal["allow", "review"]
+    reasons: tuple[Reason, ...]
+    """What raised the risk, strongest first."""
+
+
+@dataclass(frozen=True)
+class HeldOut:
+    """Each labelled posting's risk by a fit that saw neither it nor the rest of its group."""
+
+    ids: Sequence[str]
+    risks: Floats
+
+
+@dataclass(frozen=True)
+class Model:
+    options: TrainingOptions
+    classifier: Classifier
+    calibration: Calibration
+    threshold: float
+    """Postings at or above this risk go to review."""
+    held_out: HeldOut
+    summary: Summary
+
+    def score(self, postings: Sequence[Posting]) -> list[Score]:
+        """A posting's score does not depend on the others given with it."""
+        scores = []
+        for part in batches([posting.text for posting in postings]):
+            features = Features.of(postings[part], self.options.recipe, self.options.sensitive)
+            risks = self.calibration.risk(self.classifier.margins(features)).tolist()
+            for risk, reasons in zip(risks, explain(self.classifier, postings[part], features), strict=True):
+                scores.append(Score(risk, "review" if risk >= self.threshold else "allow", reasons))
+        return scores
+
+    def to_bytes(self) -> bytes:
+        return storage.dump(self)
+
+    @classmethod
+    def from_bytes(cls, data: bytes) -> Self:
+        return storage.load(cls, data)

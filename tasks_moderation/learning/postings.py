@@ -1,0 +1,39 @@
+"""A posting as the classifier sees it, and the labels it can carry."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Literal
+
+Label = Literal["proper", "improper"]
+Labels = Mapping[str, Label]
+"""By posting id."""
+
+_SENSITIVE = re.compile(
+    r"(?<![a-z])(gender|sex|age|birth(day|date|year)?|dob)(?![a-z])|性別|性别|年齢|年龄|生年|出生"
+)
+_CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
+
+
+@dataclass(frozen=True)
+class Posting:
+    id: str
+    title: str = ""
+    instructions: str = ""
+    requester: str = ""
+    """Empty when unknown."""
+    reward: float | None = None
+    attributes: Mapping[str, str | float | bool | None] = field(default_factory=dict)
+    """Further facts. A name that starts with `requester` describes the requester, any other the task."""
+    links: Sequence[str] = ()
+    questions: Sequence[str] = ()
+
+    @property
+    def text(self) -> str:
+        """Everything a worker would read or open."""
+        return "\n".join((self.title, self.instructions, *self.questions, *self.links))
+
+
+def is_sensitive(attribute: str) -> bool:
+    """Whether an attribute's name says that it holds gender or age."""
+    return bool(_SENSITIVE.search(_CAMEL_HUMP.sub("_", attribute).lower()))
