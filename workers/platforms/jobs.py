@@ -12,7 +12,7 @@ from uuid import uuid4
 
 from celery import current_app
 from django.db import DatabaseError, IntegrityError, connection, transaction
-from django.db.models import F, Q, QuerySet
+from django.db.models import Exists, F, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from workers.formats.errors import InputError
@@ -190,10 +190,12 @@ def _send(jobs: QuerySet[Job]) -> None:
 
 def _claim(job_id: int) -> Job | None:
     job = Job.objects.filter(pk=job_id)
+    # The constraint alone would do, but on PostgreSQL it waits for the running job's transaction to end.
+    free = ~Exists(Job.objects.filter(key=OuterRef("key"), status=Status.RUNNING))
     try:
         with transaction.atomic():
             # Of two processes given the same message, only one sees its update match.
-            claimed = job.filter(Q(status=Status.QUEUED) | _abandoned()).update(
+            claimed = job.filter(Q(free, status=Status.QUEUED) | _abandoned()).update(
                 status=Status.RUNNING, attempts=F("attempts") + 1, heartbeat_at=timezone.now(), progress=0
             )
             return job.get() if claimed else None

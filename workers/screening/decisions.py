@@ -18,7 +18,6 @@ from workers.projects import projects
 from workers.projects.models import Project
 from workers.screening import runs, signals, verdicts
 from workers.screening.models import Standing, Verdict, VerdictChange
-from workers.screening.models.verdicts import METHOD_FIELDS
 
 Kind = VerdictChange.Kind
 Fields = dict[str, Any]
@@ -27,8 +26,7 @@ MAX_REASON_LENGTH = 2000
 
 _NO_RULING = {"ruling": "", "ruling_reason": "", "ruled_against": ""}
 _FRESH_START = {
-    name: Verdict._meta.get_field(name).get_default()  # type: ignore[union-attr]
-    for name in ("computed", "certain", "flags", "p_fraud", "state", *METHOD_FIELDS.values())
+    name: blank for name, blank in verdicts.NO_EVIDENCE.items() if name not in ("answers", "gold_answers")
 } | {"computed_reason": "Was reinstated, and is judged afresh on new answers."}
 
 
@@ -139,7 +137,10 @@ def _decide(
                 moved.append(changes[-1])
         if not changes:
             continue
-        verdicts.write_history(project, changes, kind, actor, None if kind == Kind.UNDO else replaced)
+        line = {"kind": kind, "actor": actor.name, "user_id": actor.user_id}
+        verdicts.write_history(
+            project, changes, line, **({} if kind == Kind.UNDO else {"replaced": replaced})
+        )
         who = f"worker {changes[0].worker}" if len(changes) == 1 else f"{len(changes):,} workers"
         now = {change.worker: change.after for change in changes}
         audit.record(project.platform_id, actor, kind.label, f"{project.name}: {who}", reason, verdicts=now)
@@ -159,7 +160,7 @@ def _apply(project: Project, verdict: Verdict, new: Fields) -> None:
     for name, value in new.items():
         setattr(verdict, name, value)
     verdict.value, verdict.enforced = verdicts.in_force(
-        project, verdict.ruling, verdict.computed, verdict.certain, was_enforced=False
+        project, verdict.ruling, verdict.computed, verdict.certain
     )
     verdict.changed_at = timezone.now()
     verdict.save(update_fields=[*new, "value", "enforced", "changed_at"])

@@ -1,9 +1,160 @@
-"""The screening job."""
+"""The screening job: fit outside any transaction, write the run out of sight, then publish it at once."""
 
-from workers.platforms import jobs
-from workers.screening import runs
+from dataclasses import asdict
+from itertools import groupby
+from operator import attrgetter
+from typing import Any
+
+from django.db.models import F, OuterRef, Subquery
+from django.utils import timezone
+
+from workers.platforms import bulk, jobs
+from workers.projects import projects
+from workers.projects.models import Answer, Batch, Project, Question, Worker
+from workers.screening import columns, runs, signals, snapshot, submissions, verdicts
+from workers.screening.models import Estimate, LabelChange, Run, VerdictChange
+from workers.screening.snapshot import Snapshot
+from workers.screening.verdicts import Evidence
+from workers.stats.results import Screening
+from workers.stats.routing.difficulty import SPREAD
+from workers.stats.screening import screen
+
+ROWS_PER_TRANSACTION = 5_000
 
 
 @jobs.handler(runs.JOB, long=True)
-def screen_project(attempt: jobs.Attempt, project_id: int) -> None:
-    attempt.progress(0, "Reading the answers")
+def screen_project(attempt: jobs.Attempt, project_id: int) -> dict[str, Any] | None:
+    project = Project.objects.filter(pk=project_id).first()
+    if project is None:
+        return None
+    attempt.progress(0.02, "Reading the answers")
+    taken = snapshot.take(project)
+    screening = screen(
+        taken.answers,
+        taken.run.policy,
+        excluded=taken.ruled(excluded=True),
+        trusted=taken.ruled(excluded=False),
+        difficulty_prior=taken.prior or None,
+        progress=lambda share, step: attempt.progress(0.15 + 0.65 * share, step),
+    )
+    draft = _Draft(taken, screening)
+    draft.write_estimates(attempt)
+    # Most of the catching up is done before taking the lock, so that workers wait only for the rest.
+    draft.catch_up()
+    draft.note_label_changes()
+    with attempt.writing():
+        projects.lock(project)
+        draft.catch_up()
+        draft.publish()
+    _prune(taken.run)
+    return {"workers": len(draft.evidence), "answers": len(taken.answers)}
+
+
+class _Draft:
+    """A run that nobody sees yet."""
+
+    def __init__(self, taken: Snapshot, screening: Screening) -> None:
+        self.taken, self.screening = taken, screening
+        self.run, self.project = taken.run, taken.run.project
+        self.last_batch = taken.last_batch
+        self.run.answers = len(taken.answers)
+        self.run.population = screening.population
+        self.run.alerts = [asdict(alert) for alert in screening.alerts]
+        self.evidence: dict[int, Evidence] = {
+            taken.worker_ids[row["name"]]: row for row in columns.evidence(screening.workers) if row["name"]
+        }
+        self.live_answers = 0
+
+    def write_estimates(self, attempt: jobs.Attempt) -> None:
+        questions, labels = self.screening.questions, self.screening.labels
+        names = questions.question
+        ids = [self.taken.question_ids.get(name) for name in names]
+        for rows in bulk.slices(range(len(ids)), ROWS_PER_TRANSACTION):
+            attempt.progress(0.8 + 0.15 * rows[0] / len(ids), "Saving the labels")
+            new = columns.estimates(questions, labels, rows)
+            new["question_id"] = [ids[row] for row in rows]
+            priors = [self.taken.prior.get(names[row], (0, SPREAD)) for row in rows]
+            new["prior_difficulty"], new["prior_difficulty_sd"] = map(list, zip(*priors, strict=True))
+            with attempt.writing():
+                projects.lock(self.project)
+                left = set(Question.objects.filter(pk__in=new["question_id"]).values_list("pk", flat=True))
+                kept = [i for i, pk in enumerate(new["question_id"]) if pk in left]
+                bulk.insert(
+                    Estimate, {name: [new[name][i] for i in kept] for name in new}, {"run_id": self.run.pk}
+                )
+
+    def catch_up(self) -> None:
+        """Absorb what was submitted since the snapshot, which publishing would otherwise forget."""
+        late = self.project.batches.filter(kind=Batch.Kind.SUBMISSION, pk__gt=self.last_batch)
+        answers = Answer.objects.filter(batch__in=late).select_related("question", "worker").order_by("batch")
+        for self.last_batch, submitted in groupby(answers, attrgetter("batch_id")):
+            batch = list(submitted)
+            worker = batch[0].worker
+            newcomer = {"name": worker.external_id, "state": b"", "answers": 0, "gold_answers": 0}
+            self.evidence[worker.pk], _ = submissions.absorb(
+                self.run,
+                self.evidence.get(worker.pk, newcomer),
+                self.taken.rulings.get(worker.pk, ""),
+                [submissions.Given(each.question, each.label, each.seconds) for each in batch],
+            )
+            self.live_answers += len(batch)
+
+    def note_label_changes(self) -> None:
+        new = Subquery(self.run.estimates.filter(question=OuterRef("question")).values("label"))
+        old = Estimate.objects.of(self.project).exclude(label="").annotate(after=new)
+        changed = old.filter(after__isnull=False).exclude(label=F("after"))
+        for some in bulk.slices(
+            list(changed.values_list("question_id", "label", "after")), ROWS_PER_TRANSACTION
+        ):
+            new_rows = dict(zip(("question_id", "before", "after"), zip(*some, strict=True), strict=True))
+            bulk.insert(LabelChange, new_rows, {"run_id": self.run.pk})
+
+    def publish(self) -> None:
+        run, project = self.run, self.project
+        project.refresh_from_db()
+        project.runs.filter(current=True).update(current=False)
+        run.current, run.published_at = True, timezone.now()
+        run.save()
+        verdicts.record(project, self._still_true(), run)
+        self._forget_absent_workers()
+        if self.live_answers:
+            runs.count_live_answers(run, self.live_answers)
+        signals.run_published.send(Run, project=project, run=run)
+
+    def _still_true(self) -> dict[int, Evidence]:
+        """Leaves out workers erased during the fit, and those whose window of evidence has moved."""
+        windows = dict(
+            self.project.verdicts.filter(window_start__gt=0).values_list("worker_id", "window_start")
+        )
+        return {
+            pk: self.evidence[pk]
+            for some in bulk.slices(list(self.evidence))
+            for pk in Worker.objects.filter(pk__in=some).values_list("pk", flat=True)
+            if windows.get(pk) == self.taken.windows.get(pk)
+        }
+
+    def _forget_absent_workers(self) -> None:
+        """A worker whose answers are all gone leaves the project, unless an operator has decided on them."""
+        judged = self.project.verdicts.filter(answers__gt=0)
+        absent = [pk for pk in judged.values_list("worker_id", flat=True) if pk not in self.evidence]
+        for some in bulk.slices(absent):
+            gone = judged.filter(worker__in=some)
+            decided = VerdictChange.objects.filter(verdict__in=gone).exclude(
+                kind=VerdictChange.Kind.SCREENING
+            )
+            gone.exclude(pk__in=decided.values("verdict")).delete()
+            blank = {
+                pk: verdicts.NO_EVIDENCE | {"name": name}
+                for pk, name in gone.values_list("worker_id", "worker__external_id")
+            }
+            verdicts.record(self.project, blank, self.run)
+
+
+def _prune(run: Run) -> None:
+    """Earlier runs keep their summary and label changes. One that was never published goes whole."""
+    earlier = Run.objects.filter(project=run.project, pk__lt=run.pk)
+    stale = Estimate.objects.filter(run__in=earlier)
+    while ids := list(stale.values_list("pk", flat=True)[: 2 * ROWS_PER_TRANSACTION]):
+        Estimate.objects.filter(pk__in=ids).delete()
+    earlier.filter(published_at=None).delete()
+    earlier.exclude(population=b"").update(population=b"")

@@ -9,8 +9,12 @@ from workers.platforms.models import Job
 from workers.projects import signals
 from workers.projects.models import Project
 from workers.screening.models import Run
+from workers.stats.routing.overlap import refit_due
 
 JOB = "screening"
+
+SHORTEST_WAIT_SECONDS = 30
+ANSWERS_PER_SECOND_OF_WAIT = 2_000
 
 
 def request(project: Project, delay: float = 0) -> Job:
@@ -19,6 +23,16 @@ def request(project: Project, delay: float = 0) -> Job:
     return jobs.enqueue(
         JOB, project.platform_id, title, key=_key(project), delay=delay, project_id=project.pk
     )
+
+
+def count_live_answers(run: Run, count: int) -> None:
+    """Note answers absorbed since the fit. A refit follows after a wait, or at once when they are many."""
+    before, run.live_answers = run.live_answers, run.live_answers + count
+    run.save(update_fields=["live_answers"])
+    if refit_due(run.answers, run.live_answers) and not refit_due(run.answers, before):
+        request(run.project)
+    elif not before:
+        request(run.project, delay=max(SHORTEST_WAIT_SECONDS, run.answers / ANSWERS_PER_SECOND_OF_WAIT))
 
 
 def latest_job(project: Project) -> Job | None:

@@ -1,4 +1,4 @@
-"""Keeping verdicts in step with the evidence."""
+"""Keeping verdicts in step with the evidence. The caller holds the project's lock."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -6,15 +6,27 @@ from typing import Any
 from django.utils import timezone
 
 from workers.platforms import bulk
-from workers.platforms.audit import Actor
 from workers.projects.models import Project, Worker
 from workers.screening import signals
-from workers.screening.models import Standing, Verdict, VerdictChange
-from workers.screening.models.verdicts import explain
+from workers.screening.models import Run, Standing, Verdict, VerdictChange
+from workers.screening.models.verdicts import METHOD_FIELDS, explain
 from workers.screening.signals import Change
 
 Evidence = dict[str, Any]
 """Values for the fields of a `Verdict` that the screening computes, with `name` for the worker's id."""
+
+MEASURES = (
+    *("certain", "flags", "answers", "gold_answers", "gold_accuracy", "p_fraud", "expected_accuracy"),
+    *("ability", "ability_se", "mixture_ability", "mixture_ability_se", "rasch_ability", "rasch_ability_se"),
+    *("infit", "outfit", "person_fit", "state"),
+)
+"""The fields that a `Verdict` and a `WorkerTable` have in common."""
+
+NO_EVIDENCE: Evidence = {
+    field.name: field.get_default()
+    for field in Verdict._meta.concrete_fields
+    if field.name in (*MEASURES, *METHOD_FIELDS.values(), "computed", "computed_reason")
+}
 
 
 def of(project: Project, worker: Worker) -> Verdict:
@@ -22,68 +34,63 @@ def of(project: Project, worker: Worker) -> Verdict:
     return Verdict.objects.get_or_create(project=project, worker=worker)[0]
 
 
-def in_force(
-    project: Project, ruling: str, computed: str, certain: bool, was_enforced: bool
-) -> tuple[str, bool]:
+def in_force(project: Project, ruling: str, computed: str, sure: bool) -> tuple[str, bool]:
     """The verdict that applies, and whether it is an enforced exclusion."""
     if ruling:
         return ruling, ruling == Standing.EXCLUDE
-    # An enforced worker gives no new answers, so it takes a change of verdict, not of certainty, to lift it.
-    return computed, computed == Standing.EXCLUDE and project.automatic_enforcement and (
-        certain or was_enforced
-    )
+    return computed, computed == Standing.EXCLUDE and project.automatic_enforcement and sure
 
 
-def record(project: Project, evidence: Mapping[int, Evidence]) -> None:
-    """Store new evidence by worker id. Rulings stand, and each change gets a line of history.
+def record(project: Project, evidence: Mapping[int, Evidence], run: Run | None = None) -> dict[int, Evidence]:
+    """Store new evidence by worker id, and return the fields written.
 
-    The caller holds the project's lock.
+    Rulings stand, and each change gets a line of history.
     """
     if not evidence:
-        return
+        return {}
     now = timezone.now()
     stored = _stored(project, list(evidence), "value", "enforced", "ruling", "ruling_reason", "changed_at")
-    rows, changes = [], []
+    rows, changes = {}, []
     for worker_id, new in evidence.items():
-        before, was_enforced, ruling, ruling_reason, changed_at = stored.get(
-            worker_id, ("", False, "", "", now)
-        )
-        value, enforced = in_force(project, ruling, new["computed"], new["certain"], was_enforced)
+        before, was_enforced, ruling, why, changed_at = stored.get(worker_id, ("", False, "", "", now))
+        # An enforced worker gives no new answers, so only another verdict lifts it, not less certainty.
+        value, enforced = in_force(project, ruling, new["computed"], new["certain"] or was_enforced)
         if (value, enforced) != (before, was_enforced):
-            reason = explain(ruling, ruling_reason, new["computed_reason"])
+            reason = explain(ruling, why, new["computed_reason"])
             changes.append(Change(worker_id, new["name"], before, value, enforced, reason))
             changed_at = now
-        rows.append(new | {"value": value, "enforced": enforced, "changed_at": changed_at})
-    columns = {field: [row[field] for row in rows] for field in rows[0] if field != "name"}
+        rows[worker_id] = new | {"value": value, "enforced": enforced, "changed_at": changed_at}
+    fields = [*NO_EVIDENCE, "value", "enforced", "changed_at"]
     bulk.insert(
         Verdict,
-        columns | {"worker_id": list(evidence)},
+        {field: [row[field] for row in rows.values()] for field in fields} | {"worker_id": list(rows)},
         {"project_id": project.pk},
         unique=["project_id", "worker_id"],
-        update=list(columns),
+        update=fields,
     )
     if changes:
-        write_history(project, changes, VerdictChange.Kind.SCREENING)
+        write_history(project, changes, {"kind": VerdictChange.Kind.SCREENING, "run_id": run and run.pk})
         signals.verdicts_changed.send(Verdict, project=project, changes=changes)
+    return rows
+
+
+def update(project: Project, verdict: Verdict, evidence: Evidence) -> None:
+    """`record` for one worker, whose `Verdict` object is kept in step."""
+    written = record(project, {verdict.worker_id: evidence})[verdict.worker_id]
+    for name in written.keys() - {"name"}:
+        setattr(verdict, name, written[name])
 
 
 def write_history(
-    project: Project,
-    changes: Sequence[Change],
-    kind: VerdictChange.Kind,
-    actor: Actor | None = None,
-    replaced: Sequence[Evidence] | None = None,
+    project: Project, changes: Sequence[Change], same: Mapping[str, Any], **more: Sequence[Any]
 ) -> None:
     ids = _stored(project, [change.worker_id for change in changes], "pk")
-    columns: dict[str, Sequence[Any]] = {
+    columns = {
         field: [getattr(change, field) for change in changes]
         for field in ("before", "after", "enforced", "reason")
     }
     columns["verdict_id"] = [ids[change.worker_id][0] for change in changes]
-    if replaced:
-        columns["replaced"] = replaced
-    who = {"actor": actor.name, "user_id": actor.user_id} if actor else {}
-    bulk.insert(VerdictChange, columns, {"kind": kind.value} | who)
+    bulk.insert(VerdictChange, {**columns, **more}, same)
 
 
 def _stored(project: Project, worker_ids: Sequence[int], *fields: str) -> dict[int, tuple[Any, ...]]:

@@ -7,6 +7,7 @@ from django.urls import reverse
 from django.utils import timezone
 
 from workers.projects.models import Project, Worker
+from workers.screening.models.runs import Run
 from workers.stats.policy import CLEARED, METHODS, Method
 
 NEWCOMER = "Has given no answers that count yet."
@@ -136,6 +137,7 @@ class VerdictChange(models.Model):
     after = models.CharField(max_length=10, choices=Standing)
     enforced = models.BooleanField(default=False)
     reason = models.TextField()
+    run = models.ForeignKey(Run, models.SET_NULL, null=True, related_name="+")
     actor = models.CharField(max_length=255, blank=True)
     user = models.ForeignKey(
         settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="+", db_index=False
