@@ -1,5 +1,8 @@
 from workers.platforms.models.audit import AuditEntry
+from workers.platforms.models.events import Event
 from workers.platforms.models.jobs import Job
+from workers.platforms.models.keys import ApiKey
 from workers.platforms.models.platforms import Membership, Platform, Role
+from workers.platforms.models.webhooks import Delivery, Webhook
 
-__all__ = ["AuditEntry", "Job", "Membership", "Platform", "Role"]
+__all__ = ["ApiKey", "AuditEntry", "Delivery", "Event", "Job", "Membership", "Platform", "Role", "Webhook"]

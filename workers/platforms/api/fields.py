@@ -1,0 +1,134 @@
+"""What request bodies and queries are declared with."""
+
+from collections.abc import Mapping
+from datetime import UTC
+from difflib import get_close_matches
+from typing import Any
+
+from django.urls import register_converter
+from django.urls.converters import StringConverter
+from rest_framework import ISO_8601, serializers
+
+from workers.formats.choices import join_choices
+from workers.formats.errors import quoted
+from workers.platforms.api.errors import MAX_DETAILS, Refusal
+
+MAX_ROWS = 100_000
+ID_LENGTH = 255
+LABEL_LENGTH = 10_000
+
+
+class Body(serializers.Serializer):
+    """A JSON object. A field that it does not know is refused, so that a slip loses no data."""
+
+    def to_internal_value(self, data: Any) -> Any:
+        if isinstance(data, Mapping) and not data.keys() <= self.fields.fields.keys():
+            name = next(name for name in data if name not in self.fields)
+            raise serializers.ValidationError({name[:100]: [unknown(name, list(self.fields))]})
+        return super().to_internal_value(data)
+
+
+def unknown(name: str, known: list[str]) -> str:
+    if close := get_close_matches(name[:100], known, 1):
+        return f"This is not known here. Did you mean {close[0]!r}?"
+    return f"This is not known here. Use {quoted(known, 30)}." if known else "Nothing is expected here."
+
+
+class Rows(serializers.ListSerializer):
+    """A list of objects: `Rows(child=Answer())`. Checking stops once there are faults enough to report."""
+
+    def to_internal_value(self, data: Any) -> list[Any]:
+        if not isinstance(data, list) or not (data or self.allow_empty):
+            raise serializers.ValidationError(["Expected a list of objects."])
+        if len(data) > (most := self.max_length or MAX_ROWS):
+            raise Refusal(413, f"A call can have at most {most:,} rows, not {len(data):,}. Send it in parts.")
+        rows, faults = [], {}
+        for index, row in enumerate(data):
+            try:
+                rows.append(self.run_child_validation(row))
+            except serializers.ValidationError as problem:
+                faults[index] = problem.detail
+                if len(faults) == MAX_DETAILS:
+                    break
+        if faults:
+            raise serializers.ValidationError(faults)  # type: ignore[arg-type]
+        return rows
+
+
+class Scalar(serializers.Field):
+    """Text that may also be sent as a number: `1`, `1.0` and `"1"` are the same. Spaces are kept."""
+
+    shortest, longest = 1, ID_LENGTH
+
+    def to_internal_value(self, data: Any) -> Any:
+        if type(data) is float and data.is_integer():
+            data = int(data)
+        if type(data) not in (str, int, float):
+            raise serializers.ValidationError("Expected a string or a number.")
+        if not self.shortest <= len(text := str(data)) <= self.longest:
+            raise serializers.ValidationError(
+                f"Expected {self.shortest} to {self.longest:,} characters, not {len(text):,}."
+            )
+        return text
+
+    def to_representation(self, value: str) -> str:
+        return value
+
+    def json_schema(self) -> list[dict[str, Any]]:
+        return [{"type": "string", "minLength": self.shortest, "maxLength": self.longest}, {"type": "number"}]
+
+
+class Id(Scalar):
+    """One of the platform's own ids."""
+
+
+class Option(Scalar):
+    """One option of a question. `true` and `"true"` are the same."""
+
+    longest = LABEL_LENGTH
+
+    def to_internal_value(self, data: Any) -> Any:
+        return super().to_internal_value(str(data).lower() if type(data) is bool else data)
+
+    def json_schema(self) -> list[dict[str, Any]]:
+        return [*super().json_schema(), {"type": "boolean"}]
+
+
+class Options(Option):
+    """One option or a list of them, as a list. Null and the empty string are none."""
+
+    shortest = 0
+
+    def validate_empty_values(self, data: Any) -> tuple[bool, Any]:
+        return super().validate_empty_values([] if data is None else data)
+
+    def to_internal_value(self, data: Any) -> Any:
+        read = super().to_internal_value
+        return [text for each in (data if type(data) is list else [data]) if (text := read(each))]
+
+    def json_schema(self) -> list[dict[str, Any]]:
+        one = super().json_schema()
+        return [*one, {"type": "array", "items": {"anyOf": one}}, {"type": "null"}]
+
+
+class Label(Options):
+    """An answer: an option, a list of the options ticked, or empty for none."""
+
+    def to_internal_value(self, data: Any) -> Any:
+        return join_choices(super().to_internal_value(data))
+
+
+class Time(serializers.DateTimeField):
+    """ISO 8601. Without an offset it is taken as UTC."""
+
+    def __init__(self, **kwargs: Any) -> None:
+        super().__init__(input_formats=[ISO_8601], default_timezone=UTC, **kwargs)
+
+
+class IdConverter(StringConverter):
+    """`<crowdqc_id:id>` in a route matches any of the platform's own ids, slashes and all."""
+
+    regex = r"[^\x00]+"
+
+
+register_converter(IdConverter, "crowdqc_id")

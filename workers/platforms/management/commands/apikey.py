@@ -1,0 +1,65 @@
+"""`crowdqc apikey`: make, list and revoke keys for the REST API."""
+
+from argparse import ArgumentParser
+from hashlib import sha256
+from typing import Any
+
+from django.core.management import BaseCommand, CommandError
+from django.utils.text import slugify
+
+from workers.platforms import keys
+from workers.platforms.audit import Actor
+from workers.platforms.models import ApiKey, Platform
+
+ACTOR = Actor("command line")
+NAME_LENGTH = 100
+
+
+class Command(BaseCommand):
+    help = "Make, list and revoke keys for the REST API."
+    requires_system_checks = []
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        actions = parser.add_subparsers(dest="action", required=True)
+        create = actions.add_parser("create", help="make a key, and the platform if it is new")
+        create.add_argument("platform", metavar="PLATFORM", help="its name or short name")
+        create.add_argument("--name", default="Made on the command line", help="what will use the key")
+        create.add_argument("--read-only", action="store_true", help="the key can change nothing")
+        actions.add_parser("list", help="show the keys that work")
+        revoke = actions.add_parser("revoke", help="stop a key from working")
+        revoke.add_argument("key", metavar="KEY", help="the key, or its start as `list` shows it")
+
+    def handle(self, *arguments: Any, **options: Any) -> None:
+        if options["action"] == "create":
+            self._create(options["platform"].strip(), options["name"].strip(), options["read_only"])
+        elif options["action"] == "revoke":
+            start = options["key"][: keys.SHOWN_CHARACTERS]
+            if not keys.revoke(ApiKey.objects.filter(prefix=start), ACTOR):
+                raise CommandError(f"No working key starts with {start!r}. `apikey list` shows them.")
+            self.stdout.write(f"Revoked {start}.")
+        else:
+            for key in ApiKey.objects.filter(revoked_at=None).select_related("platform").order_by("pk"):
+                access = "read-only" if key.read_only else "read-write"
+                self.stdout.write(f"{key.prefix}  {access:10}  {key.platform.slug}  {key.name}")
+
+    def _create(self, platform_name: str, name: str, read_only: bool) -> None:
+        if not all(0 < len(each) <= NAME_LENGTH for each in (platform_name, name)):
+            raise CommandError(f"The names of a platform and a key need 1 to {NAME_LENGTH} characters.")
+        platform = self._platform(platform_name)
+        _, secret = keys.create(platform, name, ACTOR, read_only=read_only)
+        self.stdout.write(f"A key for {platform}. It is shown only this once:\n{secret}")
+
+    def _platform(self, name: str) -> Platform:
+        known = Platform.objects.filter(slug__iexact=name) or Platform.objects.filter(name=name)
+        if len(known) > 1:
+            slugs = ", ".join(platform.slug for platform in known)
+            raise CommandError(f"Several platforms are called {name!r}. Give a short name: {slugs}.")
+        if known:
+            return known[0]
+        slug = slugify(name)[:90]
+        # Names that differ only in what a slug leaves out must not come to share a platform's data.
+        if not slug or Platform.objects.filter(slug=slug).exists():
+            slug = f"{slug or 'platform'}-{sha256(name.encode()).hexdigest()[:8]}"
+        platform, _ = Platform.objects.get_or_create(slug=slug, defaults={"name": name})
+        self.stdout.write(f"Created the platform {platform} (short name {slug}).")
+        return platform
