@@ -18,8 +18,7 @@ from workers.formats.privacy import without_personal_data
 from workers.formats.reading import Source, read_table
 from workers.formats.repeats import standing_rows
 from workers.formats.report import ImportReport
-
-NAMES = ("question", "worker", "label")
+from workers.formats.unpivoting import NAMES, coded
 
 
 @dataclass(frozen=True)
@@ -57,19 +56,17 @@ class AnswerFile:
 def read_answers(source: Source, *, gold: Source | None = None, layout: Layout | None = None) -> AnswerFile:
     """Read answers and any gold that comes with them. A `gold` file's keys replace the export's own."""
     layout = layout or Layout()
-    table = without_personal_data(read_table(source, "answer"))
-    export = exports.recognise(table)
-    report = ImportReport(table.name, export.kind, len(table.frame) + sum(table.skipped.values()))
-    if table.dropped:
-        report.notes.append(f"Dropped as personal data: {', '.join(table.dropped)}.")
-    cast = unpivoting.gather(export, mapping.slots(export, layout), layout, report)
-    frame = _standing(_in_options(cast.frame, layout.options, table.name), report)
+    export = exports.recognise(without_personal_data(read_table(source, "answer")))
+    cast = unpivoting.gather(export, mapping.slots(export, layout), layout)
+    del source, export  # The file's cells are most of the memory in use.
+    report, name = cast.report, cast.report.name
+    frame = _standing(_in_options(cast.frame, layout.options, name), report)
     questions, labels = _names(frame, "question"), _names(frame, "label")
     several = any(len(split_choices(label)) > 1 for label in labels)
     offered = [*labels, *layout.options]
-    keys = collect(table.name, cast.keys + (cast.passed if several else []), several, cast.separator)
-    if keys.keys() & set(questions):
-        keys, notes = match_gold(keys, questions, offered, table.name)
+    keys = collect(name, cast.keys + (cast.passed if several else []), several, cast.separator)
+    if keys and not keys.keys().isdisjoint(questions):
+        keys, notes = match_gold(keys, questions, offered, name)
         report.notes += notes
     if gold is not None:
         sheet = read_table(gold, "gold")
@@ -77,18 +74,13 @@ def read_answers(source: Source, *, gold: Source | None = None, layout: Layout |
         given, notes = match_gold(given, questions, offered, sheet.name)
         keys |= given
         report.notes += notes
-    _count(report, frame, keys, labels)
+    answered = [question for question in questions if question in keys]
+    _count(report, frame, keys, answered)
     report.banned = len(cast.banned)
     options = dict.fromkeys(questions, layout.options) if layout.options else {}
-    known = {*labels, *(label for question in questions for label in keys.get(question, ()))}
-    scale = (layout.options or _by_number(known, table.name)) if layout.ordered else ()
+    known = {*labels, *(label for question in answered for label in keys[question])}
+    scale = (layout.options or _by_number(known, name)) if layout.ordered else ()
     return AnswerFile(frame, keys, options, scale, cast.banned, cast.texts, report)
-
-
-def coded(cells: pl.Series) -> pl.Series:
-    """Text as an enum whose codes follow the sort order."""
-    cells = cells.cast(pl.String)
-    return cells.cast(pl.Enum(cells.unique().sort()))
 
 
 def _names(frame: pl.DataFrame, column: str) -> list[str]:
@@ -98,37 +90,38 @@ def _names(frame: pl.DataFrame, column: str) -> list[str]:
 def _in_options(frame: pl.DataFrame, options: Sequence[str], name: str) -> pl.DataFrame:
     if not options:
         return frame
-    labels = frame["label"].unique().to_list()
+    labels = _names(frame, "label")
     changes = respellings(labels, options, "label")
     chosen = {choice for label in labels for choice in split_choices(changes.get(label, label), options)}
     if strange := sorted(chosen - set(options)):
         raise InputError(f"{name} has answers that are not among the options given: {quoted(strange)}.")
-    return frame.with_columns(pl.col("label").replace(changes))
+    return frame.with_columns(coded(frame["label"].cast(pl.String).replace(changes))) if changes else frame
 
 
 def _standing(frame: pl.DataFrame, report: ImportReport) -> pl.DataFrame:
-    frame = frame.with_columns(coded(frame[name]) for name in NAMES)
-    question, worker, label = (frame[name].to_physical().to_numpy().astype(np.int64) for name in NAMES)
-    kept = frame[standing_rows(question, worker, label, frame["submitted_at"].to_numpy())]
-    report.repeated = len(frame) - len(kept)
-    if not report.repeated:
-        return kept
-    report.conflicting = len(frame.select(NAMES).join(kept.select(NAMES), on=NAMES, how="anti"))
-    return kept.with_columns(coded(kept["label"]))
+    question, worker, label = (frame[name].to_physical().cast(pl.Int32).to_numpy() for name in NAMES)
+    rows = standing_rows(question, worker, label, frame["submitted_at"].to_numpy())
+    report.repeated = len(frame) - len(rows)
+    kept = frame[rows]
+    if report.repeated:
+        left_out = np.ones(len(frame), dtype=bool)
+        left_out[rows] = False
+        repeats = frame.select(NAMES).filter(left_out)
+        report.conflicting = report.repeated - len(kept.select(NAMES).join(repeats, on=NAMES))
+    # A label may have been given only in answers that did not stand.
+    return kept.with_columns(coded(kept["label"])) if report.conflicting else kept
 
 
-def _count(report: ImportReport, frame: pl.DataFrame, gold: Gold, labels: Collection[str]) -> None:
+def _count(report: ImportReport, frame: pl.DataFrame, gold: Gold, answered: list[str]) -> None:
     report.answers = len(frame)
     report.workers, report.questions = frame["worker"].n_unique(), frame["question"].n_unique()
-    given = frame.select(pl.col("question", "label").cast(pl.String)).filter(
-        pl.col("question").is_in(list(gold))
-    )
+    given = frame.select("question", "label").filter(pl.col("question").is_in(answered)).cast(pl.String)
     pairs = [(question, label) for question, keys in gold.items() for label in keys]
     right = pl.DataFrame(pairs, schema=given.schema, orient="row")
     report.gold_questions, report.gold_answers = given["question"].n_unique(), len(given)
     report.gold_missed = len(given.join(right, on=["question", "label"], how="anti"))
     spellings = defaultdict(list)
-    for label in labels:
+    for label in _names(frame, "label"):
         spellings[loose(label)].append(label)
     if alike := next((each for each in spellings.values() if len(each) > 1), None):
         report.notes.append(f"Some labels differ only in spelling and count as different: {quoted(alike)}.")

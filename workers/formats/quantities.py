@@ -44,7 +44,7 @@ _SPREADSHEET_EPOCH = 25_569
 
 
 def flags(table: Table, column: str | None) -> pl.Series:
-    return table.column(column).str.to_lowercase().is_in(_TRUE)
+    return table.marked(column, _TRUE)
 
 
 def numbers(table: Table, column: str | None) -> pl.Series:
@@ -77,7 +77,9 @@ def times(table: Table, column: str | None, order: str = "", usual: str = "") ->
     if not column:
         return _nulls(table)
     cells = table.frame[column]
-    values = _parsed(cells.str.strip_suffix("Z").str.replace("T", " ", literal=True), _CLEAR[:1])
+    # The usual spellings need none of the rewriting below.
+    spelled = ("T" if "T" in "".join(cells.head(1)) else " ", "Z" if cells.str.ends_with("Z").any() else "")
+    values = _parsed(cells, ["%Y-%m-%d{}%H:%M:%S%.f{}".format(*spelled)])
     if values.has_nulls():
         rest = cells.filter(values.is_null()).unique(maintain_order=True)
         other = _other_times(table, rest, column, order, usual)
@@ -143,7 +145,7 @@ def _parsed(text: pl.Series, formats: list[str]) -> pl.Series:
     values = pl.repeat(None, len(text), dtype=pl.Float64, eager=True)
     for spelling in formats:
         parsed = text.str.to_datetime(spelling, time_unit="us", strict=False, cache=False)
-        seconds = parsed.dt.epoch("us") / 1e6
+        seconds = pl.Series(parsed.dt.epoch("us").to_numpy() / 1e6, nan_to_null=True)
         # The parser takes the 01 of 01-02-2024 for a year.
         values = values.fill_null(seconds.set(seconds < -2e9, None))
         if not values.has_nulls():

@@ -9,9 +9,11 @@ from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
 
+import polars as pl
+
 from workers.formats import columns, records, tables
 from workers.formats.errors import InputError, RowErrors
-from workers.formats.sources import MAX_BYTES, File, Upload, is_zip, load
+from workers.formats.sources import MAX_BYTES, File, Upload, check_shape, is_zip, load
 from workers.formats.tables import Table
 
 Source = File | Table
@@ -43,7 +45,8 @@ def read_table(source: Source, sheet: str = "") -> Table:
     if re.match(rb"\s*(//|/\*|```|<[!?a-z])", data):
         raise InputError(f"{file.name} starts with a comment, a code fence or markup. Give the table alone.")
     separator = max(_SEPARATORS, key=lambda each: _fit(data[:_HEAD_BYTES], each))
-    table = tables.from_rows(file.name, _rows(file.name, data, separator))
+    rows = _rows(file.name, data, separator)
+    table = _unquoted(file.name, data, separator) or tables.from_rows(file.name, rows)
     return replace(table, decimal_comma=separator == ";")
 
 
@@ -64,6 +67,19 @@ def _utf8(file: Upload) -> bytes:
         raise InputError(
             f"{file.name} is not text in a known encoding. Save it as UTF-8 CSV or xlsx."
         ) from error
+
+
+def _unquoted(name: str, data: bytes, separator: str) -> Table | None:
+    """Polars splits lines several times faster, but is too strict about quotes and cannot name a bad row."""
+    if b'"' in data or (b"\r" in data and data.count(b"\r") != data.count(b"\r\n")):
+        return None
+    start, header = tables.find_header(name, list(islice(_rows(name, data, separator), columns.HEAD_ROWS)))
+    check_shape(name, data.count(b"\n"), len(header))
+    try:
+        cells = pl.read_csv(data, has_header=False, separator=separator, skip_lines=start, infer_schema=False)
+    except pl.exceptions.PolarsError:
+        return None
+    return tables.from_cells(name, header, cells[1:], start + 2) if cells.width == len(header) else None
 
 
 def _rows(name: str, data: bytes, separator: str) -> Iterator[list[str]]:

@@ -24,9 +24,12 @@ def standing_rows(
     pair = question.astype(np.int64) * (int(worker.max()) + 1) + worker
     order = np.argsort(pair)
     first = np.diff(pair[order], prepend=-1) != 0
-    if first.all():
-        return order
-    choice = (np.cumsum(first) - 1) * (int(label.max()) + 1) + label[order]
-    _, inverse, counts = np.unique(choice, return_inverse=True, return_counts=True)
-    time = np.zeros(len(order)) if submitted_at is None else np.nan_to_num(submitted_at[order], nan=-np.inf)
-    return order[np.lexsort((label[order], -counts[inverse], -time, pair[order]))][first]
+    # Only the repeated pairs need ranking, and they are usually few.
+    repeated = ~(first & np.append(first[1:], True))
+    if repeated.any():
+        rows = order[repeated]
+        choice = np.cumsum(first[repeated]) * (int(label.max()) + 1) + label[rows]
+        _, inverse, counts = np.unique(choice, return_inverse=True, return_counts=True)
+        time = np.zeros(len(rows)) if submitted_at is None else np.nan_to_num(submitted_at[rows], nan=-np.inf)
+        order[repeated] = rows[np.lexsort((label[rows], -counts[inverse], -time, pair[rows]))]
+    return order[first]

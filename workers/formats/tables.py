@@ -60,6 +60,12 @@ class Table:
         """The cells of a column; all empty for None."""
         return self.frame[name] if name else pl.repeat("", len(self.frame), eager=True)
 
+    def marked(self, name: str | None, words: Sequence[str]) -> pl.Series:
+        """Whether each cell of a column is one of these words, in any case; all false for None."""
+        if not name:
+            return pl.repeat(False, len(self.frame), eager=True)
+        return self.frame[name].str.to_lowercase().is_in(words)
+
     def refuse(self, bad: pl.Series, problem: str, values: pl.Series | None = None) -> None:
         """Raise `RowErrors` if any row is `bad`. In `problem`, `{}` stands for its entry in `values`."""
         if bad.any():
@@ -92,13 +98,18 @@ class Table:
         return cls(name, pl.read_parquet(cells), *rest)
 
 
-def from_rows(name: str, rows: Iterator[Sequence[str]]) -> Table:
-    """A table from all the rows of a sheet or a delimited file, blank ones included."""
-    head = list(islice(rows, columns.HEAD_ROWS))
+def find_header(name: str, head: Sequence[Sequence[str]]) -> tuple[int, Sequence[str]]:
+    """The header among a file's first rows, and how many rows are above it."""
     if not any(cell.strip() for row in head for cell in row):
         raise InputError(f"{name} is empty.")
     start = columns.header_index(head)
-    header = head[start]
+    return start, head[start]
+
+
+def from_rows(name: str, rows: Iterator[Sequence[str]]) -> Table:
+    """A table from all the rows of a sheet or a delimited file, blank ones included."""
+    head = list(islice(rows, columns.HEAD_ROWS))
+    start, header = find_header(name, head)
     rows = chain(head[start + 1 :], rows)
     parts = [pl.DataFrame(schema={str(index): pl.String for index in range(len(header))})]
     count = 0
@@ -127,15 +138,15 @@ def from_cells(name: str, header: Sequence[str], cells: pl.DataFrame, first_row:
     if not kept:
         raise InputError(f"{name} is empty.")
     frame = pl.DataFrame(kept).with_row_index(ROW, first_row)
-    data = pl.exclude(ROW)
-    table = Table(name, frame.filter(frame.select(pl.any_horizontal(data != "")).to_series()))
+    filled = frame.select(pl.any_horizontal(pl.exclude(ROW) != "")).to_series()
+    table = Table(name, frame if filled.all() else frame.filter(filled))
     if table.frame.is_empty():
         raise InputError(f"{name} has a header and no rows.")
     return _without_total(_without_repeated_headers(table))
 
 
 def _cleaned(cells: pl.Series) -> pl.Series:
-    cells = cells.fill_null("")
+    cells = cells.fill_null("") if cells.has_nulls() else cells
     # Most columns need nothing, and one search is cheaper than the copies that cleaning makes.
     if not cells.str.contains(r"[^ -~]|^[ ']| $").any():
         return cells

@@ -16,6 +16,8 @@ from workers.formats.report import ImportReport, counted
 from workers.formats.sources import MAX_LABEL, MAX_NAME
 from workers.formats.tables import ROW, Table
 
+NAMES = ("question", "worker", "label")
+
 _UNFINISHED = {
     "expired": "expired before it was submitted",
     "skipped": "skipped by the worker",
@@ -37,15 +39,19 @@ class Gathered:
     separator: str
     banned: dict[str, str]
     texts: dict[str, str]
+    report: ImportReport
 
 
-def gather(export: Export, slots: Sequence[Slot], layout: Layout, report: ImportReport) -> Gathered:
-    """The answers in `slots`. What is skipped on the way is counted in `report`."""
+def gather(export: Export, slots: Sequence[Slot], layout: Layout) -> Gathered:
+    """The answers in `slots`. What is skipped on the way is counted in the report."""
     table = export.table
+    report = ImportReport(table.name, export.kind, len(table.frame) + sum(table.skipped.values()))
+    if table.dropped:
+        report.notes.append(f"Dropped as personal data: {', '.join(table.dropped)}.")
     for status, reason in _UNFINISHED.items() if export.status else ():
         # In a plain table, `active` is more likely to describe the worker.
         if (status, export.kind) != ("active", PLAIN):
-            table = table.without(table.column(export.status).str.to_lowercase() == status, reason)
+            table = table.without(table.marked(export.status, [status]), reason)
     seconds = named(table, layout.seconds_column) if layout.seconds_column else export.seconds
     submitted = named(table, layout.time_column) if layout.time_column else export.submitted
     export = replace(export, table=table, seconds=seconds, submitted=submitted)
@@ -74,8 +80,13 @@ def gather(export: Export, slots: Sequence[Slot], layout: Layout, report: Import
     frame = long.frame
     passed = frame.filter("passed", pl.col("gold") != "").select("question", "label").unique().rows()
     texts = dict(frame.filter(pl.col("text") != "").group_by("question").agg(pl.col("text").min()).rows())
-    answers = frame.select("question", "worker", "label", "seconds", "submitted_at", "source_id")
-    return Gathered(answers, keys, passed, separator, _banned(frame), texts)
+    answers = frame.select(*(coded(frame[name]) for name in NAMES), "seconds", "submitted_at", "source_id")
+    return Gathered(answers, keys, passed, separator, _banned(frame), texts, report)
+
+
+def coded(cells: pl.Series) -> pl.Series:
+    """Text as an enum whose codes follow the sort order."""
+    return cells.cast(pl.Enum(cells.unique().cast(pl.String).sort()))
 
 
 def _describe(report: ImportReport, export: Export, slots: Sequence[Slot]) -> None:
@@ -108,20 +119,18 @@ def _unpivoted(export: Export, slots: Sequence[Slot], layout: Layout) -> pl.Data
     table, first = export.table, slots[0]
     is_key = flags(table, export.is_key)
     if not first.question:
-        is_key = table.column(first.worker).str.to_lowercase().is_in(_KEY_ROWS)
+        is_key = table.marked(first.worker, _KEY_ROWS)
     seconds, submitted = _timing(export, layout.dates)
-    rows = pl.DataFrame(
-        {
-            ROW: table.frame[ROW],
-            "seconds": seconds / len(slots) if first.worker else seconds,
-            "submitted_at": submitted,
-            "source_id": table.column(export.answer_id),
-            "is_key": is_key,
-            "passed": ~flags(table, export.missed) & bool(export.missed),
-            "banned": flags(table, export.banned),
-            "rejected": table.column(export.status).str.to_lowercase() == "rejected",
-            "text": _text(export, slots),
-        }
+    rows = table.frame.select(
+        ROW,
+        seconds=seconds / len(slots) if first.worker and len(slots) > 1 else seconds,
+        submitted_at=submitted,
+        source_id=_cells(export.answer_id),
+        is_key=is_key,
+        passed=~flags(table, export.missed) & bool(export.missed),
+        banned=flags(table, export.banned),
+        rejected=table.marked(export.status, ["rejected"]),
+        text=_cells(_text_column(export, slots)),
     )
     if _is_wide(slots):
         cells = table.frame.select([slot.label for slot in slots]).with_row_index(ROW)
@@ -140,7 +149,7 @@ def _unpivoted(export: Export, slots: Sequence[Slot], layout: Layout) -> pl.Data
                 question=_suffixed(table.column(slot.question), f"/{slot.label}" if slot.part else ""),
                 worker=table.column(slot.worker),
                 label=table.frame[slot.label],
-                gold=table.column(slot.gold),
+                gold=table.frame[slot.gold] if slot.gold else pl.lit(""),
             )
             for slot in slots
         )
@@ -153,6 +162,11 @@ def _unpivoted(export: Export, slots: Sequence[Slot], layout: Layout) -> pl.Data
         )
         frame = frame.with_columns(marked.otherwise(ids_to_mark))
     return frame
+
+
+def _cells(column: str | None) -> pl.Expr:
+    """A constant costs no memory, where a column of empty cells costs 16 bytes a row."""
+    return pl.col(column) if column else pl.lit("")
 
 
 def _suffixed(ids: pl.Series, suffix: str) -> pl.Series:
@@ -172,12 +186,12 @@ def _timing(export: Export, order: str) -> tuple[pl.Series, pl.Series]:
     return seconds.set(seconds < 0, None), submitted
 
 
-def _text(export: Export, slots: Sequence[Slot]) -> pl.Series:
+def _text_column(export: Export, slots: Sequence[Slot]) -> str | None:
     """The wordiest thing that was shown, where it belongs to one question."""
     table = export.table
     shown = [name for name in export.shown if name not in {slot.label for slot in slots}]
     if not shown or not slots[0].question or (len(slots) > 1 and slots[0].worker):
-        return table.column(None)
+        return None
 
     def wordiness(name: str) -> tuple[bool, int, str]:
         cells = table.frame[name].head(200)
@@ -187,7 +201,7 @@ def _text(export: Export, slots: Sequence[Slot]) -> pl.Series:
             columns.key(name),
         )
 
-    return table.frame[max(shown, key=wordiness)]
+    return max(shown, key=wordiness)
 
 
 def _labelled(long: Table, slots: Sequence[Slot], separator: str, layout: Layout) -> Table:
