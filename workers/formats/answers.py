@@ -1,7 +1,7 @@
 """Reading answers, from a plain table or another platform's export."""
 
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,8 +10,8 @@ import polars as pl
 
 from workers.formats import exports, mapping, unpivoting
 from workers.formats.choices import split_choices
-from workers.formats.errors import ChoiceNeeded, InputError, quoted
-from workers.formats.gold import Gold, collect, match_gold, read_gold, respellings
+from workers.formats.errors import ChoiceNeeded, quoted
+from workers.formats.gold import Gold, collect, match_gold, read_gold
 from workers.formats.labels import loose
 from workers.formats.layout import Layout
 from workers.formats.privacy import without_personal_data
@@ -30,6 +30,7 @@ class AnswerFile:
     unknown; and `source_id`, the platform's own id for the answer."""
     gold: Gold
     options: dict[str, tuple[str, ...]]
+    """Where they were declared. A question whose labels were all empty is here too, to keep it known."""
     scale: tuple[str, ...]
     """The labels from lowest to highest where they were declared ordered."""
     banned: dict[str, str]
@@ -60,7 +61,7 @@ def read_answers(source: Source, *, gold: Source | None = None, layout: Layout |
     cast = unpivoting.gather(export, mapping.slots(export, layout), layout)
     del source, export  # The file's cells are most of the memory in use.
     report, name = cast.report, cast.report.name
-    frame = _standing(_in_options(cast.frame, layout.options, name), report)
+    frame = _standing(cast.frame, report)
     questions, labels = _names(frame, "question"), _names(frame, "label")
     several = any(len(split_choices(label)) > 1 for label in labels)
     offered = [*labels, *layout.options]
@@ -77,7 +78,7 @@ def read_answers(source: Source, *, gold: Source | None = None, layout: Layout |
     answered = [question for question in questions if question in keys]
     _count(report, frame, keys, answered)
     report.banned = len(cast.banned)
-    options = dict.fromkeys(questions, layout.options) if layout.options else {}
+    options = dict.fromkeys(cast.unanswered + (questions if layout.options else []), layout.options)
     known = {*labels, *(label for question in answered for label in keys[question])}
     scale = (layout.options or _by_number(known, name)) if layout.ordered else ()
     return AnswerFile(frame, keys, options, scale, cast.banned, cast.texts, report)
@@ -85,17 +86,6 @@ def read_answers(source: Source, *, gold: Source | None = None, layout: Layout |
 
 def _names(frame: pl.DataFrame, column: str) -> list[str]:
     return frame.schema[column].categories.to_list()  # type: ignore[attr-defined]
-
-
-def _in_options(frame: pl.DataFrame, options: Sequence[str], name: str) -> pl.DataFrame:
-    if not options:
-        return frame
-    labels = _names(frame, "label")
-    changes = respellings(labels, options, "label")
-    chosen = {choice for label in labels for choice in split_choices(changes.get(label, label), options)}
-    if strange := sorted(chosen - set(options)):
-        raise InputError(f"{name} has answers that are not among the options given: {quoted(strange)}.")
-    return frame.with_columns(coded(frame["label"].cast(pl.String).replace(changes))) if changes else frame
 
 
 def _standing(frame: pl.DataFrame, report: ImportReport) -> pl.DataFrame:

@@ -6,8 +6,10 @@ from dataclasses import dataclass, replace
 import polars as pl
 
 from workers.formats import columns
+from workers.formats.choices import split_choices
 from workers.formats.errors import ChoiceNeeded, InputError, quoted
 from workers.formats.exports import LABEL_STUDIO, PLAIN, TURKLE, Export
+from workers.formats.gold import respellings
 from workers.formats.labels import NotChoices, implied_separator, is_free_text, labels_of
 from workers.formats.layout import Layout
 from workers.formats.mapping import Slot, named
@@ -32,6 +34,8 @@ _ONLY_CHOICES = "crowdqc compares choices among options, so it cannot score that
 class Gathered:
     frame: pl.DataFrame
     """Every answer, repeats included."""
+    unanswered: list[str]
+    """Questions whose labels were all empty."""
     keys: list[tuple[str, str]]
     """(question, gold cell) pairs."""
     passed: list[tuple[str, str]]
@@ -70,6 +74,7 @@ def gather(export: Export, slots: Sequence[Slot], layout: Layout) -> Gathered:
         .unique()
         .rows()
     )
+    blank = long.frame.filter(pl.col("label") == "", pl.col("question") != "")["question"].unique()
     long = long.without(long.frame["label"] == "", "an empty label, which is no answer")
     _check(long)
     keys += long.frame.filter("is_key").select("question", "label").rows()
@@ -81,7 +86,10 @@ def gather(export: Export, slots: Sequence[Slot], layout: Layout) -> Gathered:
     passed = frame.filter("passed", pl.col("gold") != "").select("question", "label").unique().rows()
     texts = dict(frame.filter(pl.col("text") != "").group_by("question").agg(pl.col("text").min()).rows())
     answers = frame.select(*(coded(frame[name]) for name in NAMES), "seconds", "submitted_at", "source_id")
-    return Gathered(answers, keys, passed, separator, _banned(frame), texts, report)
+    unanswered = (
+        blank.filter(~blank.is_in(frame["question"].implode())).sort().to_list() if len(blank) else []
+    )
+    return Gathered(answers, unanswered, keys, passed, separator, _banned(frame), texts, report)
 
 
 def coded(cells: pl.Series) -> pl.Series:
@@ -215,6 +223,15 @@ def _labelled(long: Table, slots: Sequence[Slot], separator: str, layout: Layout
         raise ChoiceNeeded(
             f"{cause} If they are options after all, say so.", "not_free_text", "--not-free-text"
         )
+    if layout.options:
+        labels = labels.replace(respellings(labels.unique(), layout.options, "label"))
+        strange = [
+            each
+            for each in labels.unique()
+            if not {*split_choices(each, layout.options)} <= {*layout.options}
+        ]
+        problem = f"the answer {{}} is not among the options {quoted(layout.options, 12)}."
+        long.refuse(labels.is_in(strange), problem, labels)
     return replace(long, frame=long.frame.with_columns(labels))
 
 

@@ -24,8 +24,8 @@ def read_workbook(file: Upload, wanted: str) -> Table:
         book = CalamineWorkbook.from_filelike(io.BytesIO(file.data))
         names = [sheet.name for sheet in book.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible]
         named = [name for name in names if wanted and wanted in name.casefold()]
-        sheets = (sheet for sheet in map(book.get_sheet_by_name, named or names) if sheet.height)
-        sheet = max(sheets, key=_known_names, default=None)
+        sheets = (book.get_sheet_by_name(name, load_merged_cells=False) for name in named or names)
+        sheet = max((each for each in sheets if each.height), key=_known_names, default=None)
     except (CalamineError, *DAMAGED_ARCHIVE) as error:
         raise InputError(f"{file.name} is not a readable workbook: {error}.") from error
     if sheet is None:
