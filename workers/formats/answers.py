@@ -12,12 +12,12 @@ from workers.formats import exports, mapping, unpivoting
 from workers.formats.choices import split_choices
 from workers.formats.errors import ChoiceNeeded, quoted
 from workers.formats.gold import Gold, collect, match_gold, read_gold
-from workers.formats.labels import loose
 from workers.formats.layout import Layout
 from workers.formats.privacy import without_personal_data
 from workers.formats.reading import Source, read_table
 from workers.formats.repeats import standing_rows
 from workers.formats.report import ImportReport
+from workers.formats.spellings import loose
 from workers.formats.unpivoting import NAMES, coded
 
 
@@ -27,7 +27,7 @@ class AnswerFile:
 
     frame: pl.DataFrame
     """`question`, `worker` and `label` as sorted enums; `seconds` and `submitted_at` (Unix time), null where
-    unknown; and `source_id`, the platform's own id for the answer."""
+    unknown; `source_id`, the platform's own id for the answer; and its `row` in the file."""
     gold: Gold
     options: dict[str, tuple[str, ...]]
     """Where they were declared. A question whose labels were all empty is here too, to keep it known."""

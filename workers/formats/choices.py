@@ -19,3 +19,11 @@ def split_choices(label: str, options: Collection[str] = ()) -> list[str]:
     if label in options or "|" not in label:
         return [label] if label else []
     return [re.sub(r"\\([\\|])", r"\1", choice) for choice in _CHOICE.findall(label)]
+
+
+def is_offered(label: str, options: Collection[str], several: bool = False) -> bool:
+    """Whether a question with these options can get this label. With none known, it can get any."""
+    if not options or label in options:
+        return True
+    choices = split_choices(label)
+    return several and label == join_choices(choices) and all(choice in options for choice in choices)

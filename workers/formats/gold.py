@@ -6,9 +6,10 @@ from collections.abc import Collection, Iterable, Mapping
 from workers.formats import columns
 from workers.formats.choices import join_choices
 from workers.formats.errors import InputError, quoted
-from workers.formats.labels import NotChoices, choices_in, loose
+from workers.formats.labels import NotChoices, choices_in
 from workers.formats.reading import Source, read_table
 from workers.formats.report import counted
+from workers.formats.spellings import respelled, respellings
 from workers.formats.tables import Table
 
 Gold = dict[str, tuple[str, ...]]
@@ -54,24 +55,6 @@ def accepted(cell: str, several_choices: bool, separator: str = "") -> list[str]
     return [join_choices(choices)] if several_choices and choices else choices
 
 
-def respellings(names: Iterable[str], known: Collection[str], what: str) -> dict[str, str]:
-    """For each name that is not known, the one known name that differs only as `loose` allows.
-
-    A known name that is also among `names` stands for itself alone. Several matches are an error.
-    """
-    names, known = set(names), set(known)
-    if not (unknown := names - known):
-        return {}
-    similar = defaultdict(list)
-    for name in sorted(known if what == "label" else known - names):
-        similar[loose(name)].append(name)
-    matches = {name: similar[key] for name in sorted(unknown) if (key := loose(name)) in similar}
-    for name, found in matches.items():
-        if len(found) > 1:
-            raise InputError(f"The {what} {name!r} could be any of {quoted(found)}. Spell it as one of them.")
-    return {name: found[0] for name, found in matches.items()}
-
-
 def match_gold(
     gold: Mapping[str, Collection[str]], questions: Collection[str], labels: Collection[str], name: str
 ) -> tuple[Gold, list[str]]:
@@ -105,11 +88,6 @@ def match_gold(
             f"Nobody chose {counted(len(unchosen), 'gold label')}: {quoted(unchosen)}. Check the key."
         )
     return {question: tuple(sorted(keys)) for question, keys in sorted(merged.items())}, notes
-
-
-def respelled(what: str, changes: Mapping[str, str]) -> str:
-    old, new = next(iter(changes.items()))
-    return f"Matched {counted(len(changes), what)} with another spelling, such as {old!r} to {new!r}."
 
 
 def _refuse_answers(table: Table) -> None:

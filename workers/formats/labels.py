@@ -5,7 +5,6 @@ import json
 import re
 import unicodedata
 from contextlib import suppress
-from decimal import Context, Decimal
 from typing import Any
 
 import polars as pl
@@ -77,15 +76,6 @@ def unsuitable(cells: pl.Series) -> str:
     if not (labels != "").any():
         return "nothing"
     return "free text" if is_free_text(labels) else ""
-
-
-def loose(name: str) -> str:
-    """What is left of an id or label without its case, spacing, number format and order of choices."""
-    name = " ".join(unicodedata.normalize("NFKC", name).casefold().split())
-    if re.fullmatch(r"[+-]?([0-9]+[.,]?[0-9]*|[.,][0-9]+)(e[+-]?[0-9]{1,3})?", name):
-        return str(Decimal(name.replace(",", ".")).normalize(Context(prec=len(name))))
-    parts = re.split(r" ?[|;,] ?", name)
-    return "|".join(sorted(map(loose, parts))) if len(parts) > 1 else name
 
 
 def _decoded(cell: str) -> Any:

@@ -1,16 +1,16 @@
 """Reading questions: what is shown, the options, and what routing and practice need."""
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from workers.formats import columns
 from workers.formats.choices import join_choices
-from workers.formats.errors import InputError, RowErrors, quoted
-from workers.formats.gold import respellings
+from workers.formats.errors import InputError, RowErrors
 from workers.formats.labels import NotChoices, choices_in
 from workers.formats.quantities import flags, numbers
+from workers.formats.question_rows import QuestionRow, checked
 from workers.formats.reading import Source, read_table
-from workers.formats.sources import MAX_LABEL, MAX_NAME
+from workers.formats.spellings import respellings
 from workers.formats.tables import ROW, Table
 
 _OPTION_COLUMN = re.compile(r"(option|choice|answer)(\d+|[a-z])|[a-h]")
@@ -20,22 +20,6 @@ _FIELDS = {
     "audio_url": ("audio_url", "audio"),
     "explanation": ("explanation", "practice_explanation"),
 }
-
-
-@dataclass(frozen=True)
-class QuestionRow:
-    id: str
-    text: str = ""
-    options: tuple[str, ...] = ()
-    gold: tuple[str, ...] = ()
-    difficulty_hint: float | None = None
-    group: str = ""
-    image_url: str = ""
-    audio_url: str = ""
-    explanation: str = ""
-    """Shown after a practice answer."""
-    several: bool = False
-    """Whether a worker may tick several options. The gold is then the set to tick."""
 
 
 def option_columns(table: Table) -> list[str]:
@@ -52,12 +36,7 @@ def read_questions(source: Source) -> list[QuestionRow]:
     id_column = table.require("the question's id", "id", "question_id", "task_id", "qid", *columns.QUESTION)
     text_column = table.find(*columns.TEXT) or table.find(*{"question", "task"} - {columns.key(id_column)})
     ids = table.frame[id_column]
-    table.refuse(ids == "", "the question has no id.")
-    table.refuse(ids.str.len_chars() > MAX_NAME, f"the id {{}} is over {MAX_NAME} characters.", ids)
     details = {field: table.column(table.find(*names)) for field, names in _FIELDS.items()}
-    for cells in (details["image_url"], details["audio_url"]):
-        problem = "{} is not an address that starts with https://, http:// or /."
-        table.refuse(~cells.str.contains(r"^$|^(?i:https?://|/)\S"), problem, cells)
     cells_by_field = details | {
         "id": ids,
         "text": table.column(text_column),
@@ -90,7 +69,7 @@ def read_questions(source: Source) -> list[QuestionRow]:
     first_row = dict(zip(ids.reverse(), table.frame[ROW].reverse(), strict=True))
     for name, row in found.items():
         try:
-            found[name] = _checked(row)
+            found[name] = checked(replace(row, gold=(join_choices(row.gold),)) if row.several else row)
         except InputError as error:
             problems.append((first_row[name], str(error)))
     if problems:
@@ -126,15 +105,3 @@ def _merged(first: QuestionRow, again: QuestionRow) -> QuestionRow:
     return replace(
         first, options=tuple(dict.fromkeys(first.options + again.options)), gold=first.gold + again.gold
     )
-
-
-def _checked(row: QuestionRow) -> QuestionRow:
-    if len(row.options) == 1:
-        raise InputError(f"the only option is {quoted(row.options)}. Part the options with |.")
-    if long := [label for label in row.options + row.gold if len(label) > MAX_LABEL]:
-        raise InputError(f"the option {quoted(long[:1])} is over {MAX_LABEL:,} characters.")
-    changes = respellings(row.gold, row.options, "label")
-    gold = sorted({changes.get(key, key) for key in row.gold})
-    if row.options and (strange := [key for key in gold if key not in row.options]):
-        raise InputError(f"the gold {quoted(strange)} is not among the options {quoted(row.options)}.")
-    return replace(row, gold=(join_choices(gold),) if row.several and gold else tuple(gold))

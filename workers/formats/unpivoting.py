@@ -6,16 +6,16 @@ from dataclasses import dataclass, replace
 import polars as pl
 
 from workers.formats import columns
-from workers.formats.choices import split_choices
+from workers.formats.choices import is_offered
 from workers.formats.errors import ChoiceNeeded, InputError, quoted
 from workers.formats.exports import LABEL_STUDIO, PLAIN, TURKLE, Export
-from workers.formats.gold import respellings
 from workers.formats.labels import NotChoices, implied_separator, is_free_text, labels_of
 from workers.formats.layout import Layout
 from workers.formats.mapping import Slot, named
 from workers.formats.quantities import flags, numbers, times
 from workers.formats.report import ImportReport, counted
 from workers.formats.sources import MAX_LABEL, MAX_NAME
+from workers.formats.spellings import respellings
 from workers.formats.tables import ROW, Table
 
 NAMES = ("question", "worker", "label")
@@ -85,7 +85,9 @@ def gather(export: Export, slots: Sequence[Slot], layout: Layout) -> Gathered:
     frame = long.frame
     passed = frame.filter("passed", pl.col("gold") != "").select("question", "label").unique().rows()
     texts = dict(frame.filter(pl.col("text") != "").group_by("question").agg(pl.col("text").min()).rows())
-    answers = frame.select(*(coded(frame[name]) for name in NAMES), "seconds", "submitted_at", "source_id")
+    answers = frame.select(
+        *(coded(frame[name]) for name in NAMES), "seconds", "submitted_at", "source_id", row=ROW
+    )
     unanswered = (
         blank.filter(~blank.is_in(frame["question"].implode())).sort().to_list() if len(blank) else []
     )
@@ -154,7 +156,7 @@ def _unpivoted(export: Export, slots: Sequence[Slot], layout: Layout) -> pl.Data
     else:
         frame = pl.concat(
             rows.with_columns(
-                question=_suffixed(table.column(slot.question), f"/{slot.label}" if slot.part else ""),
+                question=_marked(table.column(slot.question), after=f"/{slot.label}" if slot.part else ""),
                 worker=table.column(slot.worker),
                 label=table.frame[slot.label],
                 gold=table.frame[slot.gold] if slot.gold else pl.lit(""),
@@ -164,11 +166,8 @@ def _unpivoted(export: Export, slots: Sequence[Slot], layout: Layout) -> pl.Data
     if layout.source_name:
         # Questions are local too, unless the user joins them on a column of their own.
         local = export.kind in (LABEL_STUDIO, TURKLE) and first.question == export.question
-        ids_to_mark = pl.col("worker", "question") if local else pl.col("worker")
-        marked = pl.when(ids_to_mark != "").then(
-            ids_to_mark.str.replace("^", f"{layout.source_name}/".replace("$", "$$"))
-        )
-        frame = frame.with_columns(marked.otherwise(ids_to_mark))
+        for name in ["worker", "source_id", *(["question"] if local else [])]:
+            frame = frame.with_columns(_marked(frame[name], before=f"{layout.source_name}/"))
     return frame
 
 
@@ -177,8 +176,9 @@ def _cells(column: str | None) -> pl.Expr:
     return pl.col(column) if column else pl.lit("")
 
 
-def _suffixed(ids: pl.Series, suffix: str) -> pl.Series:
-    return (ids + suffix).zip_with(ids != "", ids) if suffix else ids
+def _marked(ids: pl.Series, before: str = "", after: str = "") -> pl.Series:
+    """Ids with a prefix or suffix. A missing id stays missing."""
+    return (before + ids + after).zip_with(ids != "", ids).alias(ids.name) if before or after else ids
 
 
 def _timing(export: Export, order: str) -> tuple[pl.Series, pl.Series]:
@@ -226,9 +226,7 @@ def _labelled(long: Table, slots: Sequence[Slot], separator: str, layout: Layout
     if layout.options:
         labels = labels.replace(respellings(labels.unique(), layout.options, "label"))
         strange = [
-            each
-            for each in labels.unique()
-            if not {*split_choices(each, layout.options)} <= {*layout.options}
+            each for each in labels.unique() if each and not is_offered(each, layout.options, several=True)
         ]
         problem = f"the answer {{}} is not among the options {quoted(layout.options, 12)}."
         long.refuse(labels.is_in(strange), problem, labels)

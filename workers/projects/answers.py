@@ -1,13 +1,35 @@
 """Storing answers."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from datetime import datetime
+from typing import Any
 
+import numpy as np
 from django.db import transaction
 
+from workers.formats.choices import is_offered
+from workers.formats.errors import InputError, quoted
+from workers.formats.repeats import standing_rows
+from workers.formats.sources import MAX_LABEL
 from workers.platforms import bulk
 from workers.projects import names, projects, signals
-from workers.projects.models import Answer, Batch, Project
+from workers.projects.models import Answer, Batch, Project, Question
+
+
+@dataclass(frozen=True)
+class Stored:
+    """What became of the answers given. The first four add up to their number."""
+
+    created: int
+    existing: int
+    """The worker had already answered that question, and the stored answer stands."""
+    repeated: int
+    """Repeats within this call, resolved by `workers.formats.repeats.RULE`."""
+    empty: int
+    conflicting: int
+    """Those of `existing` whose label differs from the stored one."""
 
 
 @transaction.atomic
@@ -20,29 +42,73 @@ def store(
     *,
     seconds: Sequence[float | None] | None = None,
     submitted_at: Sequence[datetime | None] | None = None,
-) -> int:
-    """Store parallel columns of answers as one batch, and return how many were new.
+) -> Stored:
+    """Store parallel columns of answers as one batch, all or nothing.
 
-    Questions and workers are created on first mention. An answer that is already stored stands.
+    Questions and workers are created on first mention. A label must be among its question's options, if
+    it has any; several choices are spelled by `join_choices`.
     """
     projects.lock(project)
     questions, workers = names.question_ids(project, question), names.worker_ids(project.platform_id, worker)
-    batch = Batch.objects.create(project=project, kind=kind)
-    columns = {
+    columns: dict[str, Any] = {
         "question_id": [questions[name] for name in question],
         "worker_id": [workers[name] for name in worker],
         "label": label,
-        "seconds": seconds,
-        "submitted_at": submitted_at,
+        "seconds": seconds or [None] * len(label),
+        "submitted_at": submitted_at or [None] * len(label),
     }
-    stored = bulk.insert(
-        Answer,
-        {name: column for name, column in columns.items() if column is not None},
-        {"project_id": project.pk, "batch_id": batch.pk},
-        unique=["question_id", "worker_id"],
-    )
-    if stored:
+    rows = _standing(columns)
+    _check_labels(columns["question_id"], label)
+    columns = {name: [column[row] for row in rows] for name, column in columns.items()}
+    batch = Batch.objects.create(project=project, kind=kind)
+    created = add(batch, columns)
+    if created:
         signals.answers_changed.send(Project, project=project, question_ids=list(questions.values()))
     else:
         batch.delete()
-    return stored
+    empty = Counter(label)[""]
+    conflicting = conflicts(columns) if created < len(rows) else 0
+    return Stored(created, len(rows) - created, len(label) - empty - len(rows), empty, conflicting)
+
+
+def add(batch: Batch, columns: Mapping[str, Sequence[Any]]) -> int:
+    """Add checked answers to a batch, and return how many were new. The caller holds the project."""
+    same = {"project_id": batch.project_id, "batch_id": batch.pk}
+    return bulk.insert(Answer, columns, same, unique=["question_id", "worker_id"])
+
+
+def conflicts(columns: Mapping[str, Sequence[Any]]) -> int:
+    """How many of these answers differ from the stored answer of their worker to their question."""
+    given = dict(
+        zip(zip(columns["question_id"], columns["worker_id"], strict=True), columns["label"], strict=True)
+    )
+    stored = Answer.objects.values_list("question_id", "worker_id", "label")
+    return sum(
+        given.get((question, worker), label) != label
+        for some in bulk.slices(list(set(columns["question_id"])))
+        for question, worker, label in stored.filter(question__in=some)
+    )
+
+
+def _standing(columns: Mapping[str, Sequence[Any]]) -> list[int]:
+    codes = {label: code for code, label in enumerate(sorted({"", *columns["label"]}))}
+    label = np.array([codes[each] for each in columns["label"]], dtype=np.int64)
+    rows = np.flatnonzero(label)
+    question, worker = (
+        np.unique(columns[name], return_inverse=True)[1] for name in ("question_id", "worker_id")
+    )
+    times = np.array([time.timestamp() if time else np.nan for time in columns["submitted_at"]])
+    return rows[standing_rows(question[rows], worker[rows], label[rows], times[rows])].tolist()
+
+
+def _check_labels(question_ids: Sequence[int], labels: Sequence[str]) -> None:
+    stored = Question.objects.values_list("pk", "external_id", "options", "multiple")
+    offers = {
+        pk: rest for some in bulk.slices(list(set(question_ids))) for pk, *rest in stored.filter(pk__in=some)
+    }
+    for pk, label in dict.fromkeys(zip(question_ids, labels, strict=True)):
+        name, options, multiple = offers[pk]
+        if len(label) > MAX_LABEL:
+            raise InputError(f"An answer to question {name!r} is over {MAX_LABEL:,} characters.")
+        if label and not is_offered(label, options, multiple):
+            raise InputError(f"{label!r} is not an option of question {name!r}, which has {quoted(options)}.")

@@ -115,7 +115,7 @@ def test_wide_tables_read_like_the_long_one(read):
     by_worker = read("task,text,gold,ann,bo\n1,Why?,a,a,b\n2,How?,,b,\n")
     by_question = read("worker,1,2\nkey,a,\nann,a,b\nbo,b,NA\n", missing="NA")
     for wide in (by_worker, by_question):
-        assert (wide.frame.rows(), wide.gold) == (long.frame.rows(), long.gold)
+        assert (wide.frame.drop("row").rows(), wide.gold) == (long.frame.drop("row").rows(), long.gold)
     assert by_worker.texts == {"1": "Why?", "2": "How?"}
 
 

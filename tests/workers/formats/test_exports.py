@@ -76,7 +76,7 @@ TASK = {
 
 def test_mturk_rejections_stay_answers_and_are_held_against_the_worker(read):
     file = read(MTURK)
-    assert file.frame.rows() == [
+    assert file.frame.drop("row").rows() == [
         ("H1", "W1", "1", 12, 1649446566, "A1"),
         ("H1", "W2", "2", 2, 1641674166, "A2"),
         ("H2", "W2", "2", 3, 1641674226, "A3"),
@@ -118,7 +118,7 @@ def test_toloka_expired_and_skipped_rows_are_not_answers(read):
 
 def test_crowdflower_gives_alternatives_bans_and_month_first_dates(read):
     file = read(CROWDFLOWER)
-    assert file.frame.rows() == [
+    assert file.frame.drop("row").rows() == [
         ("1", "8", "angry", 5, 1435963205, "103"),
         ("1", "9", "calm", 10, 1435962710, "101"),
         ("2", "9", "happy", 10, 1435962710, "102"),
@@ -194,8 +194,8 @@ def test_an_export_reads_the_same_after_a_trip_through_a_spreadsheet(read, platf
         [["Résultats"], [], [name.upper() for name in header], [], *rows]
     )
     clean, resaved = read(EXPORTS[platform]), read(text.getvalue().encode(encoding))
-    assert (resaved.frame.rows(), resaved.gold, resaved.banned) == (
-        clean.frame.rows(),
+    assert (resaved.frame.drop("row").rows(), resaved.gold, resaved.banned) == (
+        clean.frame.drop("row").rows(),
         clean.gold,
         clean.banned,
     )

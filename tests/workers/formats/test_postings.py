@@ -36,7 +36,10 @@ def test_a_bad_posting_is_named(content, message):
 
 def test_votes_may_be_long_or_wide_in_any_case():
     long = read_votes(upload("posting,worker,label\n1,a,Proper\n1,b,improper\n"))
-    assert read_votes(upload("posting,a,b\n1,proper,IMPROPER\n")).frame.rows() == long.frame.rows()
+    assert (
+        read_votes(upload("posting,a,b\n1,proper,IMPROPER\n")).frame.drop("row").rows()
+        == long.frame.drop("row").rows()
+    )
     assert long.columns()["label"] == ["proper", "improper"]
 
 

@@ -42,7 +42,7 @@ def test_all_faulty_rows_are_named_at_once():
         questions("id,text,options,gold\n1,A?,x|y,z\n2,B?,x,\n3,C?,x|y,\n3,D?,x|y,\n")
     assert error.value.problems == [
         (2, "the gold 'z' is not among the options 'x', 'y'."),
-        (3, "the only option is 'x'. Part the options with |."),
+        (3, "the only option is 'x'. A question needs at least two."),
         (5, "the id '3' was already used for another text."),
     ]
 

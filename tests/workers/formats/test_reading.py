@@ -82,7 +82,8 @@ def test_a_file_reads_the_same_however_it_was_saved(triples, how):
 
 
 @pytest.mark.parametrize(
-    ("encoding", "label"), [("cp932", "これは正しい答えではありません"), ("gb18030", "这个回答是不正确的")]
+    ("encoding", "label"),
+    [("cp932", "商品レビューを書いて評価を付けてください"), ("gb18030", "这个回答是不正确的")],
 )
 def test_east_asian_spreadsheet_encodings_are_read(triples, encoding, label):
     assert triples(f"task,worker,label\nt,w,{label}\n".encode(encoding)) == [("t", "w", label)]
