@@ -6,3 +6,6 @@ class HitsConfig(AppConfig):
     label = "crowdqc_hits"
     verbose_name = "Live work"
     default_auto_field = "django.db.models.BigAutoField"
+
+    def ready(self) -> None:
+        from workers.hits import openings, redirection, reviews  # noqa: F401  (jobs and receivers)

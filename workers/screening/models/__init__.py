@@ -1,4 +1,5 @@
+from workers.screening.models.appeals import Appeal
 from workers.screening.models.runs import Estimate, LabelChange, Run
 from workers.screening.models.verdicts import Standing, Verdict, VerdictChange
 
-__all__ = ["Estimate", "LabelChange", "Run", "Standing", "Verdict", "VerdictChange"]
+__all__ = ["Appeal", "Estimate", "LabelChange", "Run", "Standing", "Verdict", "VerdictChange"]

@@ -1,0 +1,208 @@
+"""Leasing HITs to workers, and taking their answers."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime, timedelta
+from typing import Literal
+
+from django.db import transaction
+from django.utils import timezone
+
+from workers.formats.choices import join_choices, split_choices
+from workers.formats.errors import InputError, quoted
+from workers.hits import choosing, openings, profiles, reviews, sql
+from workers.hits.models import Assignment, Lease, WorkSettings
+from workers.platforms import bulk
+from workers.projects import projects
+from workers.projects.models import Project, Question, Worker
+from workers.screening import submissions
+from workers.screening.models import Verdict
+from workers.stats.routing.profile import Profile
+
+Status = Assignment.Status
+Why = Literal["", "paused", "sent_elsewhere", "nothing_fits", "nothing_left"]
+
+_RELEASE = "DELETE FROM {Lease} WHERE worker_id = %(worker)s AND question_id {in_ids}"
+_GOLD = "SELECT question_id FROM {GoldQuestion} WHERE question_id {in_ids}"
+
+
+class Conflict(InputError):
+    """The assignment was already submitted, with other answers."""
+
+
+@dataclass(frozen=True)
+class Offer:
+    outcome: Literal["new", "open", "no_work", "excluded"]
+    assignment: Assignment | None = None
+    why: Why = ""
+    """Why there is no work."""
+
+
+@dataclass(frozen=True)
+class Reply:
+    question: str
+    label: str | None
+    """None or empty for "can't answer this"."""
+    seconds: float | None = None
+
+
+@dataclass(frozen=True)
+class Receipt:
+    assignment: Assignment
+    verdict: Verdict
+    repeat: bool
+
+
+def questions(assignment: Assignment) -> list[Question]:
+    """In the order to show them, without any that has since been removed."""
+    found = Question.objects.in_bulk(assignment.question_ids)
+    return [found[pk] for pk in assignment.question_ids if pk in found]
+
+
+@transaction.atomic
+def request(project: Project, worker: Worker) -> Offer:
+    """The worker's open HIT, or a new one that fits them."""
+    projects.lock(project)
+    now = timezone.now()
+    verdict = profiles.verdict_of(project, worker)
+    if verdict.enforced:
+        return Offer("excluded")
+    theirs = Assignment.objects.filter(project=project, worker=worker)
+    unfinished = list(theirs.filter(status__in=[Status.OPEN, Status.LAPSED]))
+    for assignment in unfinished:
+        if assignment.expires_at > now:
+            return Offer("open", assignment)
+    if project.paused:
+        return Offer("no_work", why="paused")
+    place = profiles.place_of(project, worker)
+    if place.sent_to_id:
+        return Offer("no_work", why="sent_elsewhere")
+    if unfinished:
+        theirs.filter(status=Status.OPEN).update(status=Status.LAPSED)
+    offer = _offer(project, worker, profiles.profile(verdict, place), unfinished, now)
+    turned_away_at = None if offer.assignment else place.turned_away_at or now
+    if place.pk is None or place.turned_away_at != turned_away_at:
+        place.turned_away_at = turned_away_at
+        place.save()
+    return offer
+
+
+def _offer(
+    project: Project, worker: Worker, profile: Profile, lapsed: Sequence[Assignment], now: datetime
+) -> Offer:
+    settings = WorkSettings.of(project)
+    expires_at = now + timedelta(minutes=settings.lease_minutes)
+    chosen, any_open = choosing.choose(project, worker.pk, settings.policy, profile, now)
+    if chosen:
+        bulk.insert(Lease, {"question_id": chosen}, {"worker_id": worker.pk, "expires_at": expires_at})
+        assignment = Assignment.objects.create(
+            project=project,
+            worker=worker,
+            question_ids=chosen,
+            redirected=profile.is_redirected or profile.ceiling is not None,
+            price=settings.price_per_answer,
+            created_at=now,
+            expires_at=expires_at,
+        )
+        return Offer("new", assignment)
+    # No question comes twice, so a small crowd could finish only by going back to the HITs that it left.
+    for assignment in lapsed:
+        if choosing.all_free(assignment.question_ids, now):
+            assignment.status, assignment.expires_at = Status.OPEN, expires_at
+            assignment.save(update_fields=["status", "expires_at"])
+            Lease.objects.filter(worker=worker, question__in=assignment.question_ids).update(
+                expires_at=expires_at
+            )
+            return Offer("open", assignment)
+    limited = any_open or (profile.ceiling is not None and project.openings.filter(wanted__gt=0).exists())
+    return Offer("no_work", why="nothing_fits" if limited else "nothing_left")
+
+
+def submit(assignment: Assignment, replies: Sequence[Reply]) -> Receipt:
+    """Take a reply to each of the HIT's questions. This is the only way in for a live worker's answers.
+
+    Repeating it changes nothing. Answers are kept even if they are late or the worker is by now excluded.
+    """
+    project, worker = assignment.project, assignment.worker
+    given = _matched(assignment, replies)
+    with transaction.atomic():
+        projects.lock(project)
+        policy = WorkSettings.of(project).policy
+        now = timezone.now()
+        assignment.refresh_from_db(fields=["status"])
+        if assignment.status == Status.SUBMITTED:
+            assignment.refresh_from_db()
+            _require_same(assignment, given)
+            return Receipt(assignment, profiles.verdict_of(project, worker), repeat=True)
+        ids = [question.pk for question in given]
+        answered = {question: reply for question, reply in given.items() if reply.label}
+        skipped = [question.pk for question in given if question not in answered]
+        votes = [
+            submissions.Given(each, reply.label or "", reply.seconds) for each, reply in answered.items()
+        ]
+        submission = submissions.record(project, worker, votes, now)
+        assignment.batch, verdict = submission.batch, submission.verdict
+        sql.rows(_RELEASE, worker=worker.pk, ids=[question.pk for question in answered])
+        if skipped:
+            Lease.objects.filter(worker=worker, question__in=skipped).update(skipped=True, expires_at=now)
+        openings.refresh(project, ids, policy)
+
+        gold = {pk for (pk,) in sql.rows(_GOLD, ids=ids)}
+        assignment.status, assignment.submitted_at = Status.SUBMITTED, now
+        assignment.replies = {str(each.pk): [reply.label, reply.seconds] for each, reply in given.items()}
+        assignment.answers, assignment.skips = len(answered), len(skipped)
+        assignment.gold_answers = len(gold.difference(skipped))
+        assignment.save(
+            update_fields=["status", "submitted_at", "replies", "answers", "skips", "gold_answers", "batch"]
+        )
+
+        place = profiles.place_of(project, worker)
+        profiles.follow_window(verdict, place)
+        place.skips += len(skipped)
+        place.gold_skips += len(gold.intersection(skipped))
+        place.review = reviews.reason(policy, verdict, place)
+        place.last_submitted_at = now
+        place.save()
+    return Receipt(assignment, verdict, repeat=False)
+
+
+def _matched(assignment: Assignment, replies: Sequence[Reply]) -> dict[Question, Reply]:
+    """Each question with its reply, whose label is in its one spelling."""
+    asked = {question.external_id: question for question in questions(assignment)}
+    counts = Counter(reply.question for reply in replies)
+    # A reply to a question that was removed after the lease is no fault of the worker's.
+    strange = [name for name in counts if name not in asked]
+    if len(strange) > len(assignment.question_ids) - len(asked):
+        raise InputError(f"These questions are not in this HIT: {quoted(strange)}.")
+    if twice := [name for name, count in counts.items() if count > 1]:
+        raise InputError(f"These questions are answered more than once: {quoted(twice)}.")
+    if missing := [name for name in asked if name not in counts]:
+        raise InputError(
+            f"These questions have no answer: {quoted(missing)}. Send an empty label for “can't answer this”."
+        )
+    return {
+        asked[reply.question]: replace(reply, label=_label(asked[reply.question], reply.label or ""))
+        for reply in replies
+        if reply.question in asked
+    }
+
+
+def is_allowed(question: Question, label: str) -> bool:
+    """Whether the label is one of the question's answers, or the empty one."""
+    chosen = split_choices(label, question.options) if question.multiple else [label]
+    return not label or (bool(chosen) and set(chosen) <= set(question.options))
+
+
+def _label(question: Question, label: str) -> str:
+    if not is_allowed(question, label):
+        raise InputError(
+            f"{quoted([label])} is not an option of question {question.external_id!r}. "
+            f"Choose from {quoted(question.options)}."
+        )
+    return join_choices(split_choices(label, question.options))
+
+
+def _require_same(assignment: Assignment, given: dict[Question, Reply]) -> None:
+    if any(assignment.replies[str(question.pk)][0] != reply.label for question, reply in given.items()):
+        raise Conflict("This HIT was already submitted, with different answers. The first ones stand.")

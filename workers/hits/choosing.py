@@ -1,0 +1,82 @@
+"""Fetching what the routing policy asks for, so that it can make a HIT."""
+
+from collections.abc import Sequence
+from datetime import datetime
+
+import numpy as np
+
+from workers.hits import sql
+from workers.projects.models import Project
+from workers.stats.routing.candidates import Candidates, GoldCandidates
+from workers.stats.routing.hit import compose_hit, plan_hit
+from workers.stats.routing.policy import RoutingPolicy
+from workers.stats.routing.profile import Profile
+
+_NO_CEILING = 1e9
+
+_UNSEEN = """
+    NOT EXISTS (SELECT 1 FROM {Lease} l WHERE l.question_id = o.question_id AND l.worker_id = %(worker)s)
+    AND NOT EXISTS (SELECT 1 FROM {Answer} a WHERE a.question_id = o.question_id AND a.worker_id = %(worker)s)
+"""
+_FREE_SLOT = """o.wanted > (
+    SELECT COUNT(*) FROM {Lease} l WHERE l.question_id = o.question_id AND l.expires_at > %(now)s)"""
+
+_NEAREST = " UNION ALL ".join(
+    f"""SELECT * FROM (
+        SELECT question_id, difficulty, difficulty_se, options, votes, confidence FROM {{Opening}} o
+        WHERE project_id = %(project)s AND wanted > 0 AND has_votes = {has_votes} AND {side}
+            AND {_FREE_SLOT} AND {_UNSEEN}
+        ORDER BY difficulty {order}, shuffle {order} LIMIT %(reach)s
+    ) nearest"""
+    for has_votes in ("TRUE", "FALSE")
+    for side, order in (
+        ("difficulty <= %(target)s", "DESC"),
+        ("difficulty > %(target)s AND difficulty <= %(ceiling)s", "ASC"),
+    )
+)
+
+# A random sample without sorting all the gold: the rows that follow a random point, wrapping round.
+_GOLD = (
+    " UNION ALL ".join(
+        f"""SELECT * FROM (
+        SELECT o.question_id, o.difficulty, g.accepted FROM {{Opening}} o
+        JOIN {{GoldQuestion}} g ON g.question_id = o.question_id
+        WHERE o.project_id = %(project)s AND kind = 'gold' AND shuffle {side} %(start)s AND {_UNSEEN}
+        ORDER BY shuffle LIMIT %(reach)s
+    ) sample"""
+        for side in (">=", "<")
+    )
+    + " LIMIT %(reach)s"
+)
+
+_USUAL_OPTIONS = """SELECT AVG(options) FROM (
+    SELECT options FROM {Opening} WHERE project_id = %(project)s AND kind = 'work' ORDER BY shuffle LIMIT 50
+) sample"""
+
+_SLOTS = f"SELECT {_FREE_SLOT} FROM {{Opening}} o WHERE question_id {{in_ids}} AND kind = 'work'"
+
+
+def choose(
+    project: Project, worker_id: int | None, policy: RoutingPolicy, profile: Profile, now: datetime
+) -> tuple[list[int], bool]:
+    """A HIT's question rows in the order to show them, and whether any open question was within reach."""
+    rng = np.random.default_rng()
+    plan = plan_hit(policy, profile, usual_options(project))
+    who = {"project": project.pk, "worker": worker_id or 0}
+    ceiling = _NO_CEILING if plan.ceiling is None else plan.ceiling
+    nearest = sql.rows(_NEAREST, **who, now=now, target=plan.target, ceiling=ceiling, reach=plan.reach)
+    if not nearest:
+        return [], False
+    gold = sql.rows(_GOLD, **who, start=rng.random(), reach=plan.gold_reach)
+    candidates = Candidates.from_rows(nearest), GoldCandidates.from_rows(gold)
+    return compose_hit(policy, profile, plan, *candidates, rng), True
+
+
+def usual_options(project: Project) -> float:
+    return float(sql.rows(_USUAL_OPTIONS, project=project.pk)[0][0] or 2)
+
+
+def all_free(question_ids: Sequence[int], now: datetime) -> bool:
+    """Whether there is work among these questions, and a free slot on all of it."""
+    slots = sql.rows(_SLOTS, ids=question_ids, now=now)
+    return bool(slots) and all(free for (free,) in slots)

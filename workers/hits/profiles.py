@@ -1,0 +1,57 @@
+"""What routing is told about a worker."""
+
+from typing import Any
+
+from django.db.models import Count
+
+from workers.hits.models import Participation
+from workers.projects.models import Answer, Project, Worker
+from workers.screening.models import Verdict
+from workers.stats.routing.profile import Profile
+
+
+def verdict_of(project: Project, worker: Worker) -> Verdict:
+    """The stored verdict or, unsaved, a newcomer's."""
+    try:
+        return Verdict.objects.get(project=project, worker=worker)
+    except Verdict.DoesNotExist:
+        return Verdict(project=project, worker=worker)
+
+
+def place_of(project: Project, worker: Worker) -> Participation:
+    """The stored participation or, unsaved, a newcomer's."""
+    try:
+        return Participation.objects.get(project=project, worker=worker)
+    except Participation.DoesNotExist:
+        return Participation(project=project, worker=worker)
+
+
+def follow_window(verdict: Verdict, place: Participation) -> None:
+    """Forget the skips from before a reinstatement, as the screening forgets the answers."""
+    if place.window_start != verdict.window_start:
+        place.window_start = verdict.window_start
+        place.skips = place.gold_skips = place.review_from = 0
+
+
+def profile(verdict: Verdict, place: Participation) -> Profile:
+    follow_window(verdict, place)
+    known: dict[str, Any] = {
+        "verdict": verdict.value,
+        "ability": verdict.mixture_ability,
+        "ability_se": verdict.mixture_ability_se,
+        "p_fraud": verdict.p_fraud,
+        "answers": verdict.answers,
+        "gold_answers": verdict.gold_answers,
+    }
+    if verdict.window_start:
+        since = Answer.objects.filter(
+            project=verdict.project_id, worker=verdict.worker_id, batch_id__gt=verdict.window_start
+        )
+        known |= since.aggregate(answers=Count("pk"), gold_answers=Count("question__gold"))
+    return Profile(
+        **{name: value for name, value in known.items() if value is not None},
+        skips=place.skips,
+        gold_skips=place.gold_skips,
+        redirected=place.redirected,
+        ceiling=place.ceiling,
+    )
