@@ -5,8 +5,9 @@ import sys
 
 from django.core.management import execute_from_command_line, load_command_class
 
-# These work on files, so they start without settings, apps or a database.
-FILE_COMMANDS = {
+# These start without settings or apps: they work on files, or choose their own data folder first.
+WITHOUT_SETTINGS = {
+    "demo": "crowdqc_site",
     "screen": "workers.screening",
     "aggregate": "workers.screening",
     "simulate": "workers.hits",
@@ -40,14 +41,11 @@ def main() -> None:
         from importlib.metadata import version
 
         print(version("crowdqc"))
-    elif command in FILE_COMMANDS:
-        load_command_class(FILE_COMMANDS[command], command).run_from_argv(argv)
+    elif command in WITHOUT_SETTINGS:
+        os.environ.pop("DJANGO_SETTINGS_MODULE", None)  # Django would import somebody else's on the way out.
+        load_command_class(WITHOUT_SETTINGS[command], command).run_from_argv(argv)
     else:
         os.environ["DJANGO_SETTINGS_MODULE"] = "crowdqc_site.settings"
-        if command == "demo":
-            # It has to choose its own data folder before the settings are read.
-            load_command_class("crowdqc_site", command).run_from_argv(argv)
-            return
         if command in NEED_A_DATABASE:
             _create_database()
         execute_from_command_line(argv)

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from django.db import transaction
-from django.db.models import Max, QuerySet
+from django.db.models import Exists, Max, OuterRef, QuerySet
 from django.utils import timezone
 
 from workers.formats.errors import InputError
@@ -97,6 +97,15 @@ def last_decision(verdict: Verdict) -> Any:
     return verdict.history.filter(replaced__isnull=False).last()
 
 
+def decided_together(change: VerdictChange) -> QuerySet[VerdictChange, Any]:
+    """The ids of the verdicts on which the decision that made this change is still the latest."""
+    standing = VerdictChange.objects.filter(replaced__isnull=False)
+    later = standing.filter(verdict=OuterRef("verdict"), pk__gt=OuterRef("pk"))
+    return standing.filter(~Exists(later), created_at=change.created_at, user=change.user_id).values(
+        "verdict"
+    )
+
+
 def _require(reason: str) -> None:
     if not reason.strip():
         raise InputError("Give a reason. It is kept in the worker's history.")
@@ -117,6 +126,7 @@ def _decide(
     if len(reason) > MAX_REASON_LENGTH:
         raise InputError(f"A reason can have at most {MAX_REASON_LENGTH:,} characters.")
     total = 0
+    line = {"kind": kind, "actor": actor.name, "user_id": actor.user_id, "created_at": timezone.now()}
     for project in Project.objects.filter(pk__in=selected.order_by().values("project")).order_by("pk"):
         projects.lock(project)
         changes, replaced, moved = [], [], []
@@ -137,7 +147,6 @@ def _decide(
                 moved.append(changes[-1])
         if not changes:
             continue
-        line = {"kind": kind, "actor": actor.name, "user_id": actor.user_id}
         verdicts.write_history(
             project, changes, line, **({} if kind == Kind.UNDO else {"replaced": replaced})
         )

@@ -3,6 +3,7 @@
 from typing import Any
 
 from django.dispatch import receiver
+from django.utils import timezone
 
 from workers.platforms import jobs
 from workers.platforms.models import Job
@@ -37,6 +38,12 @@ def count_live_answers(run: Run, count: int) -> None:
 
 def latest_job(project: Project) -> Job | None:
     return jobs.latest(_key(project))
+
+
+def job_to_show(project: Project) -> Job | None:
+    """The screening that an operator should wait for or know has failed; not a routine refit due later."""
+    job = latest_job(project)
+    return job if job and job.due_at <= timezone.now() else None
 
 
 def current(project: Project) -> Run | None:

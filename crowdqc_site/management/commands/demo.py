@@ -24,6 +24,7 @@ class Command(BaseCommand):
         for name in ("DATABASE_URL", "REDIS_URL", "CROWDQC_SECRET_KEY"):
             os.environ.pop(name, None)
         os.environ.update(CROWDQC_HOME=str(home), CROWDQC_URL=serving.address(port))
+        os.environ["DJANGO_SETTINGS_MODULE"] = "crowdqc_site.settings"
 
         print("Building a simulated marketplace...", flush=True)
         django.setup()

@@ -53,15 +53,15 @@ def url(name: str, project: Project | int, *captured: object) -> str:
 
 
 def render(
-    request: HttpRequest, project: Project, template: str, title: str, **context: Any
+    request: HttpRequest, project: Project, template: str, title: str, *, tab: str = "", **context: Any
 ) -> TemplateResponse:
-    """A page under the project's heading and tabs. Its template extends `crowdqc/projects/page.html`."""
+    """A page under the project's heading and tabs. Its template extends `crowdqc/projects/page.html`.
+
+    `tab` names the current tab for a page whose address does not.
+    """
+    here = url(tab, project) if tab else request.path
     tabs = [
-        {
-            "label": page.tab,
-            "url": (address := url(page.name, project)),
-            "here": request.path.startswith(address),
-        }
+        {"label": page.tab, "url": (address := url(page.name, project)), "here": here.startswith(address)}
         for page in sorted(registry, key=lambda page: page.order)
         if page.tab and roles.holds(request, page.right, project.platform_id)
     ]

@@ -1,11 +1,69 @@
-"""A project's first page."""
+"""A project's first page, its chart and its downloads."""
 
-from django.http import HttpRequest, HttpResponse
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
+from django.shortcuts import redirect
+from django.views.decorators.http import require_POST
 
+from workers.platforms.admin import responses
+from workers.platforms.roles import Right
 from workers.projects.admin import pages
 from workers.projects.models import Project
+from workers.report.glossary import VERDICT_TERMS
+from workers.report.summary import against_flat_rule
+from workers.screening import exports, runs, standings
+from workers.screening.admin import home, methods, questions, worker  # noqa: F401  (they register their pages)
+from workers.screening.models import Estimate
+
+DOWNLOADS = {"workers": exports.workers, "labels": exports.labels, "questions": exports.questions}
 
 
 @pages.project_page("overview/", "overview", tab="Overview", order=0)
 def overview(request: HttpRequest, project: Project) -> HttpResponse:
-    return pages.render(request, project, "crowdqc/projects/page.html", "Overview")
+    run, counts = runs.current(project), standings.counts([project.pk])[project.pk]
+    outcomes = standings.side_by_side(project)
+    policy = (run or project).policy
+    return pages.render(
+        request,
+        project,
+        "crowdqc/screening/overview.html",
+        "Overview",
+        job=runs.job_to_show(project),
+        run=run,
+        screened=bool(run and run.answers + run.live_answers and counts),
+        has_gold=project.gold.exists(),
+        proposed=counts[standings.PROPOSED],
+        tiles=[(value, term, counts[value]) for value, term in VERDICT_TERMS.items()],
+        outcomes=outcomes.values(),
+        policy=policy,
+        against_flat_rule=against_flat_rule(outcomes, policy),
+        panels=[panel(request, project) for panel in pages.panels],
+    )
+
+
+@pages.project_page("overview/screen/", "screen", Right.OPERATE)
+@require_POST
+def screen_now(request: HttpRequest, project: Project) -> HttpResponse:
+    runs.request(project)
+    return redirect(project)
+
+
+@pages.project_page("overview/map.svg", "map")
+def ability_map(request: HttpRequest, project: Project) -> HttpResponse:
+    from workers.report import charts  # Spares every other page the import of matplotlib.
+
+    workers = list(project.verdicts.filter(answers__gt=0).values_list("ability", "value"))
+    estimates = list(
+        Estimate.objects.of(project).filter(answers__gt=0).values_list("difficulty", "question__gold")
+    )
+    abilities, values = zip(*workers, strict=True) if workers else ((), ())
+    difficulties, is_gold = [row[0] for row in estimates], [row[1] is not None for row in estimates]
+    return responses.chart(
+        request, lambda theme: charts.ability_map(abilities, values, difficulties, is_gold, theme)
+    )
+
+
+@pages.project_page("download/<slug:name>.csv", "download")
+def download(request: HttpRequest, project: Project, name: str) -> HttpResponseBase:
+    if name not in DOWNLOADS:
+        raise Http404
+    return responses.csv_download(f"{project.slug}-{name}.csv", *DOWNLOADS[name](project))

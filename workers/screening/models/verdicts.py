@@ -10,6 +10,7 @@ from workers.projects.models import Project, Worker
 from workers.screening.models.runs import Run
 from workers.stats.policy import CLEARED, METHODS, Method
 
+RULED = "Decided by an operator: "
 NEWCOMER = "Has given no answers that count yet."
 
 METHOD_FIELDS: dict[Method, str] = {method: f"by_{method.replace('-', '_')}" for method in METHODS}
@@ -26,17 +27,22 @@ def _standing() -> models.CharField:
     return models.CharField(max_length=10, choices=Standing, default=Standing.PROBATION)
 
 
+_EXCLUDED = Q(ruling=Standing.EXCLUDE)
+_SINCE_CLEARED = Q(computed__in=CLEARED) & ~Q(ruled_against__in=CLEARED)
+_SINCE_CAUGHT = Q(computed=Standing.EXCLUDE) & ~Q(ruled_against=Standing.EXCLUDE)
+
+PROPOSED = Q(value=Standing.EXCLUDE, enforced=False)
+DISPUTED = ~Q(ruling="") & (_EXCLUDED & _SINCE_CLEARED | ~_EXCLUDED & _SINCE_CAUGHT)
+
+
 class VerdictQuerySet(models.QuerySet["Verdict"]):
     def proposed(self) -> Self:
         """Exclusions that wait for an operator."""
-        return self.filter(value=Standing.EXCLUDE, enforced=False)
+        return self.filter(PROPOSED)
 
     def disputed(self) -> Self:
         """Rulings that the evidence has turned against since the operator made them."""
-        now_cleared = Q(computed__in=CLEARED) & ~Q(ruled_against__in=CLEARED)
-        now_caught = Q(computed=Standing.EXCLUDE) & ~Q(ruled_against=Standing.EXCLUDE)
-        excluded = Q(ruling=Standing.EXCLUDE)
-        return self.filter(~Q(ruling=""), excluded & now_cleared | ~excluded & now_caught)
+        return self.filter(DISPUTED)
 
 
 class Verdict(models.Model):
@@ -93,6 +99,7 @@ class Verdict(models.Model):
         constraints = [models.UniqueConstraint(fields=["project", "worker"], name="crowdqc_one_verdict_each")]
         indexes = [
             models.Index(fields=["project", "value", "enforced"], name="crowdqc_verdict_value"),
+            models.Index(fields=["project", *METHOD_FIELDS.values()], name="crowdqc_verdict_methods"),
             models.Index(fields=["project"], condition=~Q(ruling=""), name="crowdqc_verdict_ruled"),
         ]
 
@@ -116,7 +123,7 @@ class Verdict(models.Model):
 
 
 def explain(ruling: str, ruling_reason: str, computed_reason: str) -> str:
-    return f"Decided by an operator: {ruling_reason}" if ruling else computed_reason
+    return RULED + ruling_reason if ruling else computed_reason
 
 
 class VerdictChange(models.Model):

@@ -1,3 +1,8 @@
+// A list's filters apply as soon as one is chosen.
+for (const choice of document.querySelectorAll("form[data-filters] select")) {
+  choice.addEventListener("change", () => choice.form.requestSubmit());
+}
+
 // Follows each running job on the page, and reloads the page when it ends.
 for (const box of document.querySelectorAll("[data-job]")) {
   let typing = false;
