@@ -20,7 +20,7 @@ CHEAT = "cheat-"
 class Dataset:
     name: str
     rows: pl.DataFrame
-    """`task`, `worker` and `label`, as text, and perhaps `seconds`."""
+    """`task`, `worker` and `label`, as text, and perhaps `seconds` and `submitted_at`."""
     truth: dict[str, str]
     options: dict[str, list[str]]
     """The labels seen on each question in the whole set."""
@@ -37,7 +37,9 @@ class Dataset:
         return cls.of(folder.name, read("answers").drop_nulls("label"), truth, frozenset(marked))
 
     @classmethod
-    def of(cls, name: str, rows: pl.DataFrame, truth: dict[str, str], guessers: frozenset[str] = frozenset()) -> Self:
+    def of(
+        cls, name: str, rows: pl.DataFrame, truth: dict[str, str], guessers: frozenset[str] = frozenset()
+    ) -> Self:
         options = dict(rows.group_by("task").agg(pl.col("label").unique().sort()).iter_rows())
         return cls(name, rows, truth, options, guessers)
 
@@ -46,8 +48,12 @@ class Dataset:
         return Answers.from_columns(
             *(self.rows[name].to_list() for name in ("task", "worker", "label")),
             gold={name: self.truth[name] for name in gold},
-            seconds=self.rows["seconds"].cast(float) if "seconds" in self.rows.columns else None,
+            seconds=self._numbers("seconds"),
+            submitted_at=self._numbers("submitted_at"),
         )
+
+    def _numbers(self, column: str) -> np.ndarray | None:
+        return self.rows[column].cast(float).to_numpy() if column in self.rows.columns else None
 
     @cached_property
     def miss_rates(self) -> dict[str, float]:
@@ -80,7 +86,9 @@ class Dataset:
         for i, cheat in enumerate(make_crowd(rng, 0, count)):
             form = forms[rng.integers(len(forms))]
             unknown, options = np.zeros(len(form)), [len(seen[each]) for each in form]
-            picks = (replace(cheat, kind="uniform") if uniform else cheat).answer(rng, unknown, unknown, options)
+            picks = (replace(cheat, kind="uniform") if uniform else cheat).answer(
+                rng, unknown, unknown, options
+            )
             rows += [(task, f"{CHEAT}{i}", seen[task][pick]) for task, pick in zip(form, picks, strict=True)]
         return self.with_rows(rows)
 

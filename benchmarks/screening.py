@@ -34,7 +34,7 @@ def outcomes(answers: Answers, cheat: Iterable[bool] | None = None) -> pl.DataFr
     found = screen(answers).workers
     cheat = [name.startswith(CHEAT) for name in found.worker] if cheat is None else list(map(bool, cheat))
     columns = {"worker": list(found.worker), "p_fraud": found.p_fraud, "gold_score": found.gold_accuracy}
-    return pl.DataFrame({**columns, "cheat": cheat, **found.verdicts})
+    return pl.DataFrame({**columns, "cheat": cheat, "flags": list(found.flags), **found.verdicts})
 
 
 def generators(seeds: int) -> Iterator[np.random.Generator]:
@@ -64,11 +64,19 @@ def six_rates(runs: list[pl.DataFrame]) -> list[str]:
     honest, cheats = (pl.concat(runs).filter(cheat=each) for each in (False, True))
     by_gold = [honest_lost(run, -run["gold_score"].to_numpy()) for run in runs]
     by_mixture = [honest_lost(run, run["p_fraud"].to_numpy()) for run in runs]
-    return [excluded(honest), cleared(honest), excluded(cheats), cleared(cheats), *map(percent, (by_gold, by_mixture))]
+    return [
+        excluded(honest),
+        cleared(honest),
+        excluded(cheats),
+        cleared(cheats),
+        *map(percent, (by_gold, by_mixture)),
+    ]
 
 
 def one_hit(folder: Path, seeds: int) -> None:
-    runs = {data.name: [trial(data, rng, 20) for rng in generators(seeds)] for data in load_all(folder / "tests")}
+    runs = {
+        data.name: [trial(data, rng, 20) for rng in generators(seeds)] for data in load_all(folder / "tests")
+    }
     rows = []
     for name, found in runs.items():
         honest, cheats = (pl.concat(found).filter(cheat=each) for each in (False, True))
@@ -115,7 +123,11 @@ def real_crowds(folder: Path, seeds: int) -> None:
         "Real crowds with 10% gold: workers who are better than chance",
         ["Set", "Workers", "mixture: excluded", "mixture: cleared", "gold: excluded", "gold: cleared"],
         (
-            [name, len(rows) // min(seeds, 3), *(rate(rows, m) for m in METHODS[:2] for rate in (excluded, cleared))]
+            [
+                name,
+                len(rows) // min(seeds, 3),
+                *(rate(rows, m) for m in METHODS[:2] for rate in (excluded, cleared)),
+            ]
             for name, rows in good.items()
         ),
     )
@@ -142,11 +154,18 @@ def films(folder: Path, seeds: int) -> None:
         for rng in generators(seeds):
             cells = [(film, f"{CHEAT}{i}", "PG") for i in range(10) for film in truth]
             for i, errors in enumerate(np.linspace(0.02, 0.18, 30)):
-                cells += [(film, f"w{i}", other[key] if rng.random() < errors else key) for film, key in truth.items()]
-            data = Dataset.of("films", pl.DataFrame(cells, schema=["task", "worker", "label"], orient="row"), truth)
+                cells += [
+                    (film, f"w{i}", other[key] if rng.random() < errors else key)
+                    for film, key in truth.items()
+                ]
+            data = Dataset.of(
+                "films", pl.DataFrame(cells, schema=["task", "worker", "label"], orient="row"), truth
+            )
             runs.append(outcomes(data.answers(data.random_gold(rng, share))))
         honest, cheats = (pl.concat(runs).filter(cheat=each) for each in (False, True))
-        rows.append([f"{share:.0%}", *(f"{excluded(honest, each)} / {excluded(cheats, each)}" for each in METHODS)])
+        rows.append(
+            [f"{share:.0%}", *(f"{excluded(honest, each)} / {excluded(cheats, each)}" for each in METHODS)]
+        )
     print_table("Example 1: honest excluded / always-PG excluded", ["Gold", *METHODS], rows)
 
 
@@ -161,4 +180,8 @@ def run(description: str | None, parts: dict[str, Callable[[Path, int], None]], 
 
 
 if __name__ == "__main__":
-    run(__doc__, {"trial": one_hit, "long": three_hits, "crowds": real_crowds, "clickers": clickers, "films": films}, 30)
+    run(
+        __doc__,
+        {"trial": one_hit, "long": three_hits, "crowds": real_crowds, "clickers": clickers, "films": films},
+        30,
+    )

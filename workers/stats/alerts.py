@@ -1,13 +1,15 @@
 """What the operator should know about a run as a whole, and when it is too doubtful to exclude anyone."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
-from workers.stats.answers import Answers, Floats, Mask
-from workers.stats.mixture.agreement import Reference, surplus, z_score
-from workers.stats.mixture.habits import Tally
-from workers.stats.mixture.verdicts import Standing
-from workers.stats.mixture.votes import Votes
-from workers.stats.results import Alert, WorkerTable
+from workers.stats.answers import Mask
+from workers.stats.mixture.agreement import z_score
+from workers.stats.mixture.crowd import Crowd
+from workers.stats.mixture.gold_health import uncovered
+from workers.stats.mixture.verdicts import Standing, gold_leak
+from workers.stats.results import Alert, QuestionTable, WorkerTable
 
 _FEWEST_GOLD = 30
 """Gold answers in a group of workers, below which its record on gold says too little to compare."""
@@ -15,69 +17,123 @@ _FEWEST_GOLD = 30
 _HARD = 0.2
 """A share of questions known, beyond guessing, that cannot tell honest work from random."""
 
-HOLDS = {
+_HOLDS = {
     "gold_too_hard": (
         "Hardly anyone does better on the gold questions than guessing would, so they cannot tell honest "
         "workers from the rest, and the mixture method excludes nobody. Check the keys, and add easier gold."
     ),
     "gold_disagrees": (
-        "The workers who disagree with the consensus do about as well on gold as those who form it, so the "
-        "mixture method excludes nobody. A group may be sharing answers: check some labels, and add easy gold."
+        "The gold questions and the consensus disagree about who is working well, so the mixture method "
+        "excludes nobody. Several keys may be wrong, or a group may be sharing answers. Check the keys and "
+        "some labels, and add easy gold."
     ),
 }
 
 
-def hold(votes: Votes, tally: Tally, reference: Reference, standing: Standing) -> str:
-    """The key in `HOLDS` of the reason to exclude nobody, or nothing."""
-    gold = votes.per_voter(votes.gold)
+def hold(crowd: Crowd) -> str:
+    """The code of the alert because of which nobody may be excluded, or nothing."""
+    sums = crowd.evidence["sums"]
+    gold = sums["gold"]
+    if crowd.keys_in_doubt:
+        return "gold_disagrees"
     if not gold.any():
         return ""
-    floor = votes.per_voter(votes.gold / votes.reach)
-    beyond = votes.per_voter(votes.right) - floor
-    shuffled = surplus(votes, tally, reference, votes.gold * 1.0)
 
     def known(group: Mask) -> float:
-        return beyond[group].sum() / max((gold - floor)[group].sum(), 1)
+        by_chance = sums["gold_by_chance"][group].sum()
+        return (sums["gold_right"][group].sum() - by_chance) / max(gold[group].sum() - by_chance, 1)
 
-    cleared, suspect = standing.cleared, standing.p_fraud >= 0.9
-    everyone = np.ones_like(cleared)
+    standing = Standing.of(sums, crowd.population)
+    alone = crowd.evidence["ring"] == 0
+    cleared, suspect = (
+        standing.cleared & alone,
+        ((standing.p_fraud >= 0.9) | gold_leak(sums, crowd.population)) & alone,
+    )
     if not cleared.any():
-        return "gold_too_hard" if known(everyone) < _HARD else ""
+        return "gold_too_hard" if known(np.ones_like(cleared)) < _HARD else ""
     if gold[cleared].sum() < _FEWEST_GOLD:
         return ""
     if gold[suspect].sum() >= _FEWEST_GOLD:
         # Measured against shuffling, or always giving the commonest answer would pass for doing well.
-        theirs, others = (shuffled[group, 0].sum() / gold[group].sum() for group in (suspect, cleared))
-        if theirs >= 0.6 * others and z_score(shuffled[suspect].sum(axis=0)) >= 3:
+        theirs, others = (sums["gold_agreement"][group].sum(axis=0) for group in (suspect, cleared))
+        as_good = theirs[0] / gold[suspect].sum() >= 0.6 * others[0] / gold[cleared].sum()
+        # A few who know the keys and nothing else are a leak. Many may be the only ones reading.
+        if as_good and z_score(theirs) >= 3 and suspect.sum() >= 0.2 * cleared.sum():
             return "gold_disagrees"
     return "gold_too_hard" if known(cleared) < _HARD / 2 else ""
 
 
-def run_alerts(answers: Answers, workers: WorkerTable, held: str, gold_ease: Floats) -> list[Alert]:
-    """`gold_ease` has, for each gold answer, the chance that a typical honest worker knows it."""
-    alerts = [Alert(held, HOLDS[held])] if held else []
-    if not len(gold_ease):
-        message = (
-            "No gold questions were answered, so workers are judged only on how they agree with each other, "
-            "and the four published methods cannot judge anyone. Add some gold, most of it easy."
+def run_alerts(crowd: Crowd, workers: WorkerTable, questions: QuestionTable, held: str) -> list[Alert]:
+    found = [(held, _HOLDS[held])] if held else []
+    found += [*_about_gold(crowd, questions, held), *_about_workers(workers, questions)]
+    return [Alert(code, message) for code, message in found]
+
+
+def _about_gold(crowd: Crowd, questions: QuestionTable, held: str) -> Iterator[tuple[str, str]]:
+    ease = crowd.fit.ease[crowd.fit.votes.gold]
+    easier, harder = uncovered(questions.mixture_difficulty, questions.gold, questions.answers > 0)
+    if not len(ease):
+        yield (
+            "no_gold",
+            (
+                "No gold questions were answered, so workers are judged only on how they agree with each other, "
+                "and the four published methods cannot judge anyone. Add some gold, most of it easy."
+            ),
         )
-        alerts.append(Alert("no_gold", message))
-    elif not held and np.quantile(gold_ease, 0.9) < 0.3:
-        message = (
-            "Every gold question is hard for this crowd, so weak workers and random ones look alike on it. "
-            "Add easier gold."
+    elif not held and np.quantile(ease, 0.9) < 0.3:
+        yield (
+            "gold_too_hard",
+            (
+                "Every gold question is hard for this crowd, so weak workers and random ones look alike on it. "
+                "Add easier gold."
+            ),
         )
-        alerts.append(Alert("gold_too_hard", message))
+    elif not held and easier + harder > 0.25:
+        yield (
+            "gold_gap",
+            (
+                f"{easier + harder:.0%} of the other questions have no gold of about their difficulty. "
+                f"Add some {'easier' if easier >= harder else 'harder'} gold."
+            ),
+        )
+    suspect = np.flatnonzero(crowd.health.suspect)
+    if len(suspect):
+        examples = ", ".join(
+            f"{questions.question[i]} (likely “{questions.likely_label[i]}”)" for i in suspect[:5]
+        )
+        effect = (
+            "" if crowd.keys_in_doubt else " Under the mixture method a suspect key counts against nobody."
+        )
+        yield (
+            "suspect_keys",
+            (
+                f"The abler workers disagree with the key of {_counted(len(suspect), 'gold question')}: "
+                f"{examples}{' and others' * (len(suspect) > 5)}.{effect} Correct or confirm each key."
+            ),
+        )
+
+
+def _about_workers(workers: WorkerTable, questions: QuestionTable) -> Iterator[tuple[str, str]]:
+    if workers.ring.any():
+        yield (
+            "rings",
+            (
+                f"{np.count_nonzero(workers.ring):,} accounts in {_counted(workers.ring.max(), 'group')} give the "
+                "same wrong answers. Each group's votes count as one, and none of its members is cleared."
+            ),
+        )
     undecided, everyone = list(workers.verdicts["mixture"]).count("probation"), len(workers.worker)
     if everyone < 3 or undecided > everyone / 2:
-        message = (
-            f"Little is known: {_counted(len(answers), 'answer')} by {_counted(everyone, 'worker')} on "
-            f"{_counted(len(answers.questions), 'question')} leave {undecided:,} undecided. More answers "
-            "per worker, more workers per question or more gold would settle it."
+        yield (
+            "little_known",
+            (
+                f"Little is known: after {_counted(workers.answers.sum(), 'answer')} on "
+                f"{_counted(len(questions.question), 'question')}, the mixture method is undecided on "
+                f"{undecided:,} of {_counted(everyone, 'worker')}. More answers per worker, more workers per "
+                "question or more gold would settle it."
+            ),
         )
-        alerts.append(Alert("little_known", message))
-    return alerts
 
 
 def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
+    return f"{count:,} {noun}{'s' * int(count != 1)}"

@@ -85,6 +85,14 @@ class Choices:
         width = self.labels + 1
         return np.searchsorted(self.question * width + self.label, question * width + label)
 
+    def named(self, question: int) -> slice:
+        """A question's cells, other than `REST`."""
+        first, stop = (
+            self.start[question],
+            self.start[question + 1] if question + 1 < len(self.start) else len(self),
+        )
+        return slice(first + (self.label[first] == REST), stop)
+
     def total(self, values: np.ndarray) -> Floats:
         """Sum one value per cell over each question."""
         return np.bincount(self.question, values, len(self.start)).astype(float, copy=False)
@@ -102,13 +110,13 @@ class Choices:
         weight = np.exp(log_weight - self.highest(log_weight)[self.question])
         return weight / self.total(weight)[self.question]
 
-    def log_prior(self, class_shares: Floats | None = None) -> Floats:
-        """Per cell: its weight as the true answer before any vote. On gold, only the key has any."""
+    def log_prior(self, class_shares: Floats | None = None, *, keyed: bool = True) -> Floats:
+        """Per cell: its weight as the true answer before any vote. If `keyed`, on gold only the key has any."""
         weight = self.size.astype(float)
         if class_shares is not None:
             weight *= np.append(class_shares, class_shares.min())[self.label]
         possible = (self.keys == 0)[self.question] | (self.key[self.question] == np.arange(len(self)))
-        return np.where(possible, np.log(weight), -np.inf)
+        return np.where(possible | (not keyed), np.log(weight), -np.inf)
 
     def table(self, values: np.ndarray) -> Floats:
         """One value per cell as question × label. Only for `shared` labels, which are few."""

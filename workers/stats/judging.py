@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from workers.stats import published
+from workers.stats.answers import Mask
 from workers.stats.mixture import flags, verdicts
 from workers.stats.mixture.model import Population
 from workers.stats.mixture.reasons import reasons
@@ -23,26 +24,27 @@ def judge(
 ) -> WorkerTable:
     evidence, gold = records["mixture"], load_published(records)
     standing = verdicts.Standing.of(evidence["sums"], population)
-    grounds = verdicts.grounds(evidence["sums"], standing, population, policy)
+    shown = flags.patterns(evidence, standing, population)
+    grounds = verdicts.grounds(evidence["sums"], standing, shown, population, policy)
     found = published.verdicts(gold, policy) | {"mixture": [verdicts.verdict(each) for each in grounds]}
     by_mixture = policy.method == "mixture"
-    excluded = np.array([each == "exclude" for each in found[policy.method]], dtype=bool)
-    suspect = np.array([each == "exclude" for each in grounds], dtype=bool)
+    both = [ours == theirs == "exclude" for ours, theirs in zip(grounds, found[policy.method], strict=True)]
     return WorkerTable(
         worker=workers,
         verdict=found[policy.method],
         verdicts={method: found[method] for method in METHODS},
-        reason=reasons(evidence, standing, grounds, policy)
+        reason=reasons(evidence, standing, grounds, shown, policy)
         if by_mixture
         else published.reasons(gold, policy),
-        flags=flags.joined(flags.patterns(evidence, standing)),
-        certain=excluded & suspect & verdicts.certain(standing),
+        flags=flags.joined(shown),
+        certain=np.array(both, dtype=bool) & verdicts.certain(standing),
         ability=standing.ability if by_mixture else gold.ability,
         ability_se=standing.ability_se if by_mixture else gold.ability_se,
         mixture_ability=standing.ability,
         mixture_ability_se=standing.ability_se,
         p_fraud=standing.p_fraud,
         expected_accuracy=standing.expected_accuracy,
+        ring=evidence["ring"].astype(np.intp),
         answers=records["answers"].astype(np.intp),
         gold_answers=records["gold_answers"].astype(np.intp),
         gold_accuracy=ratio(records["gold_right"], records["gold_answers"]),
@@ -52,4 +54,13 @@ def judge(
         outfit=gold.outfit,
         person_fit=gold.person_fit,
         state=states,
+    )
+
+
+def muted(workers: WorkerTable, population: Population) -> Mask:
+    """Whose votes do not count: the excluded, and those whose weight rests on leaked gold."""
+    leaks = not population.hold
+    rows = zip(workers.verdict, workers.flags, strict=True)
+    return np.array(
+        [verdict == "exclude" or (leaks and "gold_leak" in shown) for verdict, shown in rows], dtype=bool
     )

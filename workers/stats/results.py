@@ -32,6 +32,8 @@ class WorkerTable:
     p_fraud: Floats
     expected_accuracy: Floats
     """On the project's typical question, if the worker is honest."""
+    ring: Codes
+    """Accounts that share answers have the same number, from 1 up. Everyone else has 0."""
     answers: Codes
     gold_answers: Codes
     gold_accuracy: Floats
@@ -43,6 +45,11 @@ class WorkerTable:
     person_fit: Floats
     state: Sequence[bytes]
     """What `live` needs to go on from here."""
+
+    def wrongful_exclusions(self, method: Method | None = None) -> float:
+        """How many of those whom a method excludes (by default, the policy's) are expected to be honest."""
+        verdicts = self.verdicts[method] if method else self.verdict
+        return float(sum(1 - p for p, each in zip(self.p_fraud, verdicts, strict=True) if each == "exclude"))
 
 
 @dataclass(frozen=True)
@@ -72,6 +79,8 @@ class QuestionTable:
     """On the conditional-likelihood scale; gold only."""
     answers: Codes
     flags: Sequence[str]
+    likely_label: Sequence[str]
+    """Where the key is suspect, the answer that the abler workers give. Otherwise empty."""
     state: Sequence[bytes]
     """What `live` needs to go on from here."""
 
@@ -93,3 +102,5 @@ class Screening:
     alerts: Sequence[Alert]
     population: bytes
     """The fitted parameters that all workers share; `live` holds them fixed."""
+    agreement: float
+    """Krippendorff's alpha over all answers."""

@@ -1,4 +1,4 @@
-"""What a screening leaves for `live`: a few hundred bytes per worker and per question, after a format byte."""
+"""What a screening leaves for `live`: under a kilobyte for most workers and questions, after a format byte."""
 
 import json
 import struct
@@ -13,6 +13,8 @@ from workers.stats.answers import Floats
 from workers.stats.mixture.evidence import EVIDENCE
 from workers.stats.mixture.model import DIFFICULTIES, FORMAT, Grid, check_format
 
+_PUBLISHED = [(each.name, "<f8" if each.type is Floats else "<i4") for each in fields(published.Evidence)]
+
 WORKER = np.dtype(
     [
         ("format", "u1"),
@@ -20,57 +22,62 @@ WORKER = np.dtype(
         ("gold_answers", "<u4"),
         ("gold_right", "<u4"),
         ("mixture", EVIDENCE),
-        (
-            "published",
-            [(each.name, "<f8" if each.type is Floats else "<i4") for each in fields(published.Evidence)],
-        ),
+        ("published", _PUBLISHED),
+        # Not 0 while a cleared worker's recent answers are watched: their log-likelihood if honest, negated.
+        ("watch", "<f4"),
     ]
 )
 
 MARK = np.dtype([("difficulty", "<f4"), ("right", "?")])
-"""A gold answer. A worker's state is a `WORKER` record and then up to `MOST_MARKS` of these."""
+"""A gold answer, for the published methods."""
 
-MOST_MARKS = 200
-
-_QUESTION = struct.Struct("<BIIIdddddd")
+_MOST_MARKS = 200
+_QUESTION = struct.Struct("<BIII?dddd")
 
 
 def new_workers(count: int) -> np.ndarray:
-    records = np.zeros(count, WORKER)
-    records["format"] = FORMAT
-    store_published(records, published.weigh_one([], [], (0.0, 0.0)))
-    return records
-
-
-def store_published(records: np.ndarray, evidence: published.Evidence) -> None:
-    for each in fields(evidence):
-        records["published"][each.name] = getattr(evidence, each.name)
-
-
-def load_published(records: np.ndarray) -> published.Evidence:
-    return published.Evidence(
-        **{each.name: records["published"][each.name].copy() for each in fields(published.Evidence)}
-    )
+    return np.frombuffer(bytearray(_NEWCOMER * count), WORKER)
 
 
 def load_workers(states: Sequence[bytes]) -> np.ndarray:
-    """A record per state. An empty state is a newcomer's."""
-    for first in {bytes(state[:1]) for state in states} - {b""}:
+    """The `WORKER` record of each state. An empty state is a newcomer's."""
+    heads = [state[: WORKER.itemsize] or _NEWCOMER for state in states]
+    for first in {bytes(head[:1]) for head in heads}:
         check_format(first)
-    blank = b"" if all(states) else new_workers(1).tobytes()
-    return np.frombuffer(bytearray().join(state[: WORKER.itemsize] or blank for state in states), WORKER)
+    return np.frombuffer(bytearray().join(heads), WORKER)
 
 
-def load_marks(state: bytes) -> np.ndarray:
-    return np.frombuffer(state[WORKER.itemsize :], MARK)
+def store_published(records: np.ndarray, evidence: published.Evidence) -> None:
+    for name, _ in _PUBLISHED:
+        records["published"][name] = getattr(evidence, name)
 
 
-def thinned(marks: np.ndarray) -> np.ndarray:
-    """At most `MOST_MARKS`, spread evenly over the misses and successes at each difficulty."""
-    if len(marks) <= MOST_MARKS:
-        return marks
-    order = np.lexsort((marks["difficulty"], marks["right"]))
-    return marks[order[((np.arange(MOST_MARKS) + 0.5) * len(marks) / MOST_MARKS).astype(np.intp)]]
+def load_published(records: np.ndarray) -> published.Evidence:
+    return published.Evidence(**{name: records["published"][name].copy() for name, _ in _PUBLISHED})
+
+
+@dataclass
+class WorkerState:
+    record: np.ndarray
+    """One `WORKER`."""
+    marks: np.ndarray
+    recent: np.ndarray | None = None
+    """While they are watched: the `EVIDENCE` of the recent answers alone."""
+
+    def to_bytes(self) -> bytes:
+        """Of many marks a fixed number is kept, spread evenly over the misses and successes by difficulty."""
+        marks = self.marks
+        if len(marks) > _MOST_MARKS:
+            steps = ((np.arange(_MOST_MARKS) + 0.5) * len(marks) / _MOST_MARKS).astype(np.intp)
+            marks = marks[np.lexsort((marks["difficulty"], marks["right"]))[steps]]
+        return b"".join(each.tobytes() for each in (self.record, self.recent, marks) if each is not None)
+
+    @classmethod
+    def from_bytes(cls, data: bytes) -> Self:
+        record, rest = load_workers([data]), bytearray(data[WORKER.itemsize :])
+        if not record["watch"][0]:
+            return cls(record, np.frombuffer(rest, MARK))
+        return cls(record, np.frombuffer(rest[EVIDENCE.itemsize :], MARK), np.frombuffer(rest, EVIDENCE, 1))
 
 
 @dataclass(frozen=True)
@@ -79,53 +86,42 @@ class QuestionState:
 
     answers: int
     options: int
-    difficulty: float
-    difficulty_se: float
+    set_aside: bool
+    """Its key is suspect, so it is no evidence on anyone."""
     rasch_difficulty: float
     rasch_difficulty_se: float
     log_seconds: float
-    """The logarithm of the time that an answer usually takes."""
     votes: float
     """Those that count."""
+    strength: Floats
     log_wrong: Grid
-    labels: Sequence[str]
     log_gain: Grid
     """A row per label. That of any other option is zero."""
-    honest: Grid
+    honest: Floats
     """Per label: its honest votes."""
-    flags: str
+    labels: Sequence[str]
+    flags: str = ""
+    likely_label: str = ""
 
     def to_bytes(self) -> bytes:
+        estimates = self.rasch_difficulty, self.rasch_difficulty_se, self.log_seconds, self.votes
         head = _QUESTION.pack(
-            FORMAT,
-            self.answers,
-            self.options,
-            len(self.labels),
-            self.difficulty,
-            self.difficulty_se,
-            self.rasch_difficulty,
-            self.rasch_difficulty_se,
-            self.log_seconds,
-            self.votes,
+            FORMAT, len(self.labels), self.answers, self.options, self.set_aside, *estimates
         )
-        numbers = (
-            each.astype("<f4", copy=False).tobytes() for each in (self.log_wrong, self.log_gain, self.honest)
+        numbers = np.concatenate(
+            [self.strength, self.log_wrong, self.log_gain.ravel(), self.honest], dtype="<f4"
         )
-        return b"".join([head, *numbers, json.dumps([self.flags, *self.labels]).encode()])
+        return head + numbers.tobytes() + json.dumps([self.labels, self.flags, self.likely_label]).encode()
 
     @classmethod
     def from_bytes(cls, data: bytes) -> Self:
         check_format(data)
-        _, answers, options, size, *estimates = _QUESTION.unpack_from(data)
-        width = len(DIFFICULTIES)
-        numbers = np.frombuffer(data, "<f4", width * (size + 1) + size, _QUESTION.size)
-        flags, *labels = json.loads(bytes(data[_QUESTION.size + numbers.nbytes :]))
-        wrong, gain, honest = (
-            numbers[:width],
-            numbers[width : width * (size + 1)],
-            numbers[width * (size + 1) :],
-        )
-        return cls(answers, options, *estimates, wrong, labels, gain.reshape(size, width), honest, flags)  # type: ignore[call-arg]
+        _, size, *head = _QUESTION.unpack_from(data)
+        end = 2 + len(DIFFICULTIES) * (size + 1)
+        numbers = np.frombuffer(data, "<f4", end + size, _QUESTION.size)
+        grids = numbers[2:end].reshape(size + 1, -1)
+        words = json.loads(bytes(data[_QUESTION.size + numbers.nbytes :]).decode())
+        return cls(*[*head, numbers[:2], grids[0], grids[1:], numbers[end:], *words])
 
 
 class Packed(Sequence[bytes]):
@@ -145,3 +141,13 @@ class Packed(Sequence[bytes]):
         if isinstance(index, slice):
             return [self._pack(each) for each in self._indices[index]]
         return self._pack(self._indices[index])
+
+
+def _newcomer() -> bytes:
+    record = np.zeros(1, WORKER)
+    record["format"] = FORMAT
+    store_published(record, published.weigh_one([], [], (0.0, 0.0)))
+    return record.tobytes()
+
+
+_NEWCOMER = _newcomer()

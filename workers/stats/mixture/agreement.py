@@ -3,7 +3,7 @@
 This test assumes nothing about how honest people err, so it guards the verdicts where the model is wrong.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -52,6 +52,12 @@ class Reference:
         lead = np.where(agreed, agreement - p_rival, p_rival - np.maximum(agreement, p_next))
         cell = np.where(agreed, votes.backs, rival)
         return cls(cell, np.where(choices.label[cell] == REST, 0, lead), agreed, ease)
+
+    def take(self, rows: Codes) -> Self:
+        return type(self)(self.cell[rows], self.lead[rows], self.agreed[rows], self.ease[rows])
+
+    def without(self, ignored: Mask) -> Self:
+        return replace(self, lead=self.lead * ~ignored)
 
     @property
     def checkable(self) -> Mask:

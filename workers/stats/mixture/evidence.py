@@ -9,7 +9,7 @@ from workers.stats.answers import Codes, Floats
 from workers.stats.choices import FEW_LABELS
 from workers.stats.mixture.agreement import Reference, rank_surplus, surplus
 from workers.stats.mixture.habits import Tally
-from workers.stats.mixture.model import DIFFICULTIES, NOT_READING, Population
+from workers.stats.mixture.model import ABILITIES, DIFFICULTIES, NOT_READING, Population
 from workers.stats.mixture.votes import Votes
 
 EASIEST = 5
@@ -18,8 +18,11 @@ SUMS = np.dtype(
     [
         ("log_answers", "<f4", NOT_READING),
         ("log_habits", "<f4", 2),
+        # The part of the plain story's `log_answers` that comes from gold.
+        ("log_gold", "<f4", len(ABILITIES)),
         # Each is (surplus, variance), for `agreement.z_score`.
         ("agreement", "<f4", 2),
+        ("gold_agreement", "<f4", 2),
         ("rank_agreement", "<f4", 2),
         ("lucky", "<f4", 2),
         ("careless", "<f4", 2),
@@ -32,6 +35,10 @@ SUMS = np.dtype(
         # How many of the checked would be right by chance, and how many a typical honest worker would know.
         ("by_chance", "<f4"),
         ("knowable", "<f4"),
+        # The part of `checked`, `right` and `by_chance` that comes from gold.
+        ("gold", "<u4"),
+        ("gold_right", "<u4"),
+        ("gold_by_chance", "<f4"),
         ("timed", "<u4"),
         ("too_fast", "<u4"),
     ]
@@ -43,6 +50,13 @@ EVIDENCE = np.dtype(
         ("labels", [("key", "<u4"), ("count", "<f4"), ("expected", "<f4")], FEW_LABELS),
         ("favourite", "S40"),
         ("easiest", [("ease", "<f2"), ("missed", "?")], EASIEST),
+        # A sleeper's other fields start at the turn. These are `checked` and `right` before it.
+        ("sleeper", "?"),
+        ("earlier_checked", "<u4"),
+        ("earlier_right", "<u4"),
+        ("ring", "<u4"),
+        ("ring_size", "<u4"),
+        ("ring_shared", "<u4"),
     ]
 )
 
@@ -60,6 +74,11 @@ def gather(votes: Votes, tally: Tally, reference: Reference, rank: Floats) -> np
     sums["checked"] = votes.per_voter(checked)
     sums["right"] = votes.per_voter(checked & reference.agreed)
     sums["by_chance"] = votes.per_voter(checked / votes.reach)
+    gold = checked & votes.gold
+    if gold.any():
+        sums["gold_agreement"] = surplus(votes, tally, reference, reference.weight * gold)
+        sums["gold"], sums["gold_right"] = votes.per_voter(gold), votes.per_voter(gold & votes.right)
+        sums["gold_by_chance"] = votes.per_voter(gold / votes.reach)
     sums["knowable"] = votes.per_voter(reference.lead * reference.ease)
     return sums
 

@@ -10,6 +10,7 @@ from scipy.sparse import csc_array
 from workers.stats.answers import Floats, Mask
 from workers.stats.mixture import mistakes
 from workers.stats.mixture.habits import Tally, stories
+from workers.stats.mixture.labels import strengths
 from workers.stats.mixture.model import (
     ABILITIES,
     BIASED,
@@ -52,20 +53,22 @@ class _Block:
 class Fit:
     """Beliefs about every voter and question, which `run` brings to agreement."""
 
-    def __init__(self, votes: Votes, rank: Floats, difficulty_prior: Floats, voice: Floats) -> None:
-        """`difficulty_prior` has a (mean, sd) row per question, NaN for none. `voice` weighs each vote."""
+    def __init__(self, votes: Votes, rank: Floats, difficulty_prior: Floats) -> None:
+        """`difficulty_prior` has a (mean, sd) row per question, NaN for none."""
         choices = votes.choices
-        self.votes, self.rank, self.voice = votes, rank, voice
-        self.tally = Tally.of(votes)
-        self.habits = self.tally.log_likelihoods()
+        self.rank = rank
         self.population = Population()
         self.class_shares: Floats | None = None
         self.confusion = mistakes.expected_confusion(rank) if choices.shared else None
-        self.trusted = np.zeros(votes.voters, dtype=bool)
+        self.voice = np.ones(len(votes))
+        """Per answer: how much it counts as a vote."""
+        self.ignored = np.zeros(len(votes), dtype=bool)
+        """Per answer: whether it is no evidence on its voter."""
+        self.trusted = np.zeros(0, dtype=np.intp)
+        """Voters."""
 
         self.log_answers = np.zeros((len(votes), NOT_READING), dtype=np.float32)
         """Each answer's `weigh_answers`."""
-        self.log_voters = np.zeros((votes.voters, NOT_READING), dtype=np.float32)
         self.agreement = np.zeros(len(votes))
         """Per answer: its chance of being right, by gold or by the other votes."""
         self.ease = np.zeros(len(votes))
@@ -77,20 +80,32 @@ class Fit:
         self.difficulty = np.zeros_like(self.log_wrong)
         self.truth = choices.normalise(choices.log_prior())
         """Per cell: its chance of being the true one."""
+        self.strength = np.zeros((len(choices.start), 2))
+        """Per question: the summed `labels.strengths` of its votes."""
 
-        self._prior = difficulty_prior
-        self._reach, self._habit = column(votes.reach), column(self.tally.habit(votes))
+        self._prior, self._started = difficulty_prior, False
+        self._reach = column(votes.reach)
         self._distraction = np.ones_like(self._reach)
         self._blocks = _blocks(votes)
+        self.recast(votes)
+
+    def recast(self, votes: Votes) -> None:
+        """Take the same answers with other voters. What is believed of each answer carries over."""
+        self.votes, self.tally = votes, Tally.of(votes)
+        self.habits = self.tally.log_likelihoods()
+        self._habit = column(self.tally.habit(votes))
         self._by_voter = _summing(votes.voter, votes.voters)
         self._weigh_voters()
 
-    def run(self, progress: Callable[[float], None] = lambda share: None) -> None:
-        if self.votes.gold.any() and not self.votes.gold.all():
+    def run(self, progress: Callable[[float], None]) -> None:
+        if not len(self.votes):
+            return
+        if not self._started and self.votes.gold.any() and not self.votes.gold.all():
             # Gold outranks consensus: it alone decides whose votes form the first one.
             self._sweep()
             self.log_answers[~self.votes.gold] = 0
             self._weigh_voters()
+        self._started = True
         for done in range(_MOST_ROUNDS):
             agreement, honest = self.agreement.copy(), self.honest
             self._sweep()
@@ -102,8 +117,8 @@ class Fit:
                 break
 
     def recount(self, muted: Mask) -> None:
-        """Form the consensus again without these voters. What is believed of voters stays as it is."""
-        self.voice = self.voice * ~muted[self.votes.voter]
+        """Form the consensus again without these workers. What is believed of voters stays as it is."""
+        self.voice = self.voice * ~np.isin(self.votes.voter, np.flatnonzero(muted))
         self._sweep(judge=False)
 
     @property
@@ -115,6 +130,24 @@ class Fit:
     def honest_votes(self) -> Floats:
         """Per answer: how much it says about where honest answers go."""
         return self.honest[self.votes.voter] * self.voice
+
+    def distraction_by(self, honest_votes: Floats) -> Floats:
+        """Each answer's `mistakes.distraction`, were these the honest votes."""
+        honest = np.bincount(self.votes.cell, honest_votes, len(self.votes.choices))
+        return mistakes.distraction(self.votes, self.truth, honest, honest_votes, self.confusion)
+
+    def sum_by_voter(self, rows: Mask) -> Grid:
+        """The `log_answers` of these answers."""
+        return _summing(self.votes.voter[rows], self.votes.voters) @ self.log_answers[rows]
+
+    def ability_without(self, rows: Mask) -> Floats:
+        """For each of these answers, its voter's ability by their other answers. Elsewhere 0."""
+        others = self.log_voters[self.votes.voter[rows], PLAIN] - self.log_answers[rows, PLAIN]
+        ability = np.zeros(len(rows))
+        ability[rows] = (
+            np.exp(log_normalise(others + self.population.ability_prior.astype(np.float32))) @ ABILITIES
+        )
+        return ability
 
     def _weigh_voters(self) -> None:
         self.log_voters = self._by_voter @ self.log_answers
@@ -153,6 +186,7 @@ class Fit:
             self.truth[cells] = joint @ _ONES / total[owner]
             self.difficulty[questions] = difficulty / total[:, None]
             if not judge:
+                self.strength[questions] = block.by_question @ strengths(gain)
                 continue
 
             hit = joint.take(votes.backs[rows] - cells.start, axis=0)
@@ -166,6 +200,9 @@ class Fit:
             self.log_answers[rows] = weigh_answers(
                 hit / total[:, None], miss / total[:, None], reach, habit, self._distraction[rows]
             )
+
+        if judge:
+            self.log_answers[self.ignored] = 0
 
     def _counted_beliefs(self) -> Grid:
         beliefs = self.log_belief.copy()
@@ -182,7 +219,7 @@ class Fit:
             # Gold is often balanced by class on purpose, so it says little about the other questions.
             counts = choices.table(self.truth)[voted & (choices.keys == 0)].sum(axis=0) + 10
             self.class_shares = counts / counts.sum()
-        self._distraction = column(mistakes.distraction(votes, self.truth, honest, own, self.confusion))
+        self._distraction = column(self.distraction_by(own))
         heard = votes.per_voter(self.voice) / np.maximum(self.tally.answers, 1)
         spread = (self.difficulty @ DIFFICULTIES**2)[voted]
         self.population = _population(self.population, np.exp(self.log_belief) * heard[:, None], spread)

@@ -1,4 +1,4 @@
-"""The response patterns of the paper's Table 3. A flag describes; it decides nothing."""
+"""Patterns in a worker's answers: those of the paper's Table 3, and cheats that gold misses."""
 
 import numpy as np
 
@@ -6,12 +6,15 @@ from workers.stats.answers import Floats, Mask
 from workers.stats.mixture.agreement import Reference, z_score
 from workers.stats.mixture.evidence import difficulty_of
 from workers.stats.mixture.model import Population
-from workers.stats.mixture.verdicts import CLEARING_Z, PROTECTING_Z, Standing
+from workers.stats.mixture.verdicts import CLEARING_Z, PROTECTING_Z, Standing, gold_leak
 from workers.stats.mixture.votes import Votes
 from workers.stats.rasch.abilities import chance
 
 _UNEXPECTED_Z = 2.5
+_CONTRARY_Z = -3.0
 _FEWEST_ANSWERS = 8
+_TOO_FAST = 0.3
+"""Of the time that honest workers take on the same question."""
 
 
 def note_surprises(
@@ -44,19 +47,41 @@ def late_answers(votes: Votes, submitted_at: Floats) -> Mask:
     return late
 
 
-def patterns(evidence: np.ndarray, standing: Standing) -> dict[str, Mask]:
+def usual_log_seconds(votes: Votes, seconds: Floats, honest: Floats) -> tuple[Floats, float | None]:
+    """Of an honest answer: per question, drawn towards the project's where it has few, and the project's."""
+    timed, questions = np.flatnonzero(seconds > 0), len(votes.choices.start)
+    if not len(timed):
+        return np.full(questions, np.nan), None
+    question, weight, value = votes.question[timed], honest[timed] + 1e-9, np.log(seconds[timed])
+    usual = float(np.average(value, weights=weight))
+    excess = np.bincount(question, weight * (value - usual), questions)
+    return usual + excess / (np.bincount(question, weight, questions) + 3), usual
+
+
+def note_speed(sums: np.ndarray, votes: Votes, seconds: Floats, log_seconds: Floats) -> None:
+    limit = _TOO_FAST * np.exp(log_seconds)[votes.question]
+    timed = (seconds >= 0) & (limit > 0)
+    sums["timed"] += votes.per_voter(timed).astype(np.uint32)
+    sums["too_fast"] += votes.per_voter(timed & (seconds < limit)).astype(np.uint32)
+
+
+def patterns(evidence: np.ndarray, standing: Standing, population: Population) -> dict[str, Mask]:
     """Per flag: the workers who show it."""
     sums = evidence["sums"]
     enough = sums["judged"] >= _FEWEST_ANSWERS
     same = evidence["labels"]["count"][:, 0] >= 0.9 * sums["judged"]
     constant = enough & same & (standing.z < PROTECTING_Z)
-    random = enough & ~constant & (standing.p_fraud >= 0.75) & (standing.z < CLEARING_Z)
+    # With every question too hard there is nothing to be contrary to.
+    opposed = (standing.z <= _CONTRARY_Z) & (sums["right"] <= 0.5 * sums["by_chance"])
+    contrary = opposed & (sums["knowable"] >= 0.25 * sums["checked"])
+    random = enough & ~constant & ~contrary & (standing.p_fraud >= 0.75) & (standing.z < CLEARING_Z)
+    leak = gold_leak(sums, population)
 
     def shown(name: str) -> Mask:
         # One surprise is no pattern, and in a long record neither is a slight excess.
         excess = sums[name][:, 0]
         strong = (z_score(sums[name]) >= _UNEXPECTED_Z) & (excess >= 1.5 + 0.5 * sums[name][:, 1])
-        return strong & ~constant & ~random
+        return strong & ~(constant | random | contrary | leak)
 
     return {
         "lucky_guessing": shown("lucky"),
@@ -64,6 +89,11 @@ def patterns(evidence: np.ndarray, standing: Standing) -> dict[str, Mask]:
         "rushing": shown("rushing"),
         "random": random,
         "constant": constant,
+        "sleeper": evidence["sleeper"] & ~standing.cleared,
+        "copying": evidence["ring"] > 0,
+        "gold_leak": leak,
+        "contrary": contrary,
+        "too_fast": (sums["timed"] >= _FEWEST_ANSWERS) & (sums["too_fast"] >= 0.5 * sums["timed"]),
     }
 
 

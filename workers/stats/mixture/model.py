@@ -6,8 +6,8 @@ reading always answers by habit. Likelihoods are relative to an even choice amon
 """
 
 import json
-from dataclasses import dataclass
-from functools import lru_cache
+from dataclasses import asdict, dataclass
+from functools import cached_property, lru_cache
 from typing import Self
 
 import numpy as np
@@ -47,6 +47,10 @@ class Population:
     difficulty_sd: float = 1.3
     stories: tuple[float, ...] = (0.6, 0.15, 0.25)
     """The shares of plain, biased and not reading."""
+    dependence: float = 0.5
+    """How far workers' errors go together, from 0: see `labels`."""
+    log_seconds: float | None = None
+    """Of the time that an honest answer usually takes."""
     options: float = 0.0
     """On the typical question."""
     accuracy: tuple[float, ...] = ()
@@ -63,7 +67,7 @@ class Population:
     """The code of the alert, if any, because of which nobody is excluded."""
 
     def to_bytes(self) -> bytes:
-        return bytes([FORMAT]) + json.dumps(vars(self)).encode()
+        return bytes([FORMAT]) + json.dumps(asdict(self)).encode()
 
     @classmethod
     @lru_cache(maxsize=64)
@@ -73,19 +77,19 @@ class Population:
         check_format(data)
         return cls(**{name: _frozen(value) for name, value in json.loads(data[1:]).items()})
 
-    @property
+    @cached_property
     def ability_prior(self) -> Floats:
         """Logarithms, at each of `ABILITIES`."""
         return log_normal(ABILITIES, self.ability, self.ability_sd)
 
-    @property
+    @cached_property
     def log_prior(self) -> Floats:
         """Over a worker's columns."""
         plain, biased, not_reading = np.log(self.stories)
         prior = self.ability_prior
         return np.concatenate([prior + plain, prior + biased, [not_reading]])
 
-    @property
+    @cached_property
     def typical_knows(self) -> Floats:
         """At each of `DIFFICULTIES`: the chance that an honest worker drawn at random knows the answer."""
         return np.exp(self.ability_prior) @ KNOWS
@@ -129,9 +133,8 @@ def weigh_votes(log_belief: Grid, reach: Grid, habit: Grid) -> tuple[Grid, Grid]
 def trusted_belief(log_voters: Grid, population: Population) -> Grid:
     """The votes of a trusted worker weigh as those of an honest one who is not far below the typical."""
     belief = np.full((len(log_voters), NOT_READING + 1), -np.inf, dtype=np.float32)
-    able = np.where(
-        ABILITIES >= population.ability - population.ability_sd, population.ability_prior, -np.inf
-    )
+    lowest = population.ability - population.ability_sd
+    able = np.where(lowest <= ABILITIES, population.ability_prior, -np.inf)
     belief[:, PLAIN] = log_normalise(log_voters[:, PLAIN] + able)
     return belief
 
@@ -149,6 +152,13 @@ def log_normalise(log_weight: np.ndarray) -> np.ndarray:
 def log_normal(grid: Floats, mean: float | Floats, sd: float | Floats) -> Floats:
     """A normal distribution on a grid; a row for each mean."""
     return log_normalise(-0.5 * ((grid - np.asarray(mean)[..., None]) / np.asarray(sd)[..., None]) ** 2)
+
+
+def log_evidence(log_answers: np.ndarray, population: Population) -> Floats:
+    """The log-likelihood of honest work, whatever the ability, from sums over the plain story's columns."""
+    weight = log_answers + population.ability_prior
+    peak = weight.max(axis=-1)
+    return peak + np.log(bounded_exp(weight - peak[..., None]).sum(axis=-1))
 
 
 def moments(log_weight: np.ndarray, grid: Floats) -> tuple[Floats, Floats]:

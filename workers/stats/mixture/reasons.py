@@ -1,10 +1,12 @@
 """Verdicts in plain words, fit to be read to the worker."""
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
+from workers.stats.answers import Mask
 from workers.stats.mixture.verdicts import Ground, Standing
 from workers.stats.policy import Policy
 
@@ -15,24 +17,42 @@ class _Facts(NamedTuple):
     right: int
     near: int
     by_chance: float
-    easiest: int
-    easiest_missed: int
+    gold: int
+    gold_right: int
+    timed: int
+    too_fast: int
+    earlier_checked: int
+    earlier_right: int
+    ring_size: int
+    ring_shared: int
     favourite: bytes
     favourite_count: float
     favourite_expected: float
+    easiest: int
+    easiest_missed: int
     expected_accuracy: float
+    sleeper: bool
+    hurried: bool
 
 
-def reasons(evidence: np.ndarray, standing: Standing, grounds: Sequence[Ground], policy: Policy) -> list[str]:
+def reasons(
+    evidence: np.ndarray,
+    standing: Standing,
+    grounds: Sequence[Ground],
+    flags: dict[str, Mask],
+    policy: Policy,
+) -> list[str]:
     sums, favourite = evidence["sums"], evidence["labels"][:, 0]
     columns = [
-        *(sums[name] for name in ("judged", "checked", "right", "near", "by_chance")),
-        (evidence["easiest"]["ease"] > 0).sum(axis=1),
-        evidence["easiest"]["missed"].sum(axis=1),
-        evidence["favourite"],
+        *(sums[name] for name in _Facts._fields[:9]),
+        *(evidence[name] for name in _Facts._fields[9:14]),
         favourite["count"],
         favourite["expected"],
+        (evidence["easiest"]["ease"] > 0).sum(axis=1),
+        evidence["easiest"]["missed"].sum(axis=1),
         standing.expected_accuracy,
+        flags["sleeper"],
+        flags["too_fast"],
     ]
     rows = map(_Facts._make, zip(*(each.tolist() for each in columns), strict=True))
     return [_reason(ground, facts, policy) for ground, facts in zip(grounds, rows, strict=True)]
@@ -41,59 +61,83 @@ def reasons(evidence: np.ndarray, standing: Standing, grounds: Sequence[Ground],
 def _reason(ground: Ground, facts: _Facts, policy: Policy) -> str:
     if not facts.judged:
         return "No answers to judge yet."
+    text = _finding(ground, facts, policy)
+    if facts.sleeper:
+        earlier = f"Worked well at first ({facts.earlier_right} of {facts.earlier_checked} right), which still counts."
+        text = f"{earlier} Since then: {text[0].lower()}{text[1:]}"
+    if facts.ring_size:
+        others = _counted(facts.ring_size - 1, "other account")
+        text += (
+            f" Answers closely match those of {others}, including {facts.ring_shared} identical wrong ones."
+        )
+    if facts.hurried:
+        text += f" {facts.too_fast} of {facts.timed} answers took under a third of the usual time."
+    return text
+
+
+def _finding(ground: Ground, facts: _Facts, policy: Policy) -> str:
+    score = _score(facts)
     match ground:
         case "retain" | "redirect":
-            return f"{_score(facts)} {_outlook(ground, facts.expected_accuracy, policy.required_accuracy)}"
+            return f"{score}. {_outlook(ground, facts.expected_accuracy, policy.required_accuracy)}"
         case "exclude":
             return f"{_signs(facts)} The answers do not appear to depend on the questions."
         case "held":
-            return f"{_signs(facts)} Nobody is excluded until the project's gold questions have been checked."
-        case "too_hard":
+            return f"{_signs(facts)} No decision is made until the project's own questions have been checked."
+        case "copying":
+            return f"{score}, but it is unclear whose work that is, so a person needs to look."
+        case "gold_leak":
             return (
-                f"{_score(facts)} These questions were hard for everyone, so easier ones are needed to tell."
+                f"Got {facts.gold_right} of {facts.gold} gold questions right, but only "
+                f"{facts.right - facts.gold_right} of {facts.checked - facts.gold} others with an agreed answer, "
+                "which is about what guessing gets. A person needs to look."
             )
+        case "contrary":
+            return (
+                f"{score}, far fewer than the {facts.by_chance:.0f} that guessing gets. "
+                "The instructions may have been misread, so a person needs to look."
+            )
+        case "too_hard":
+            return f"{score}. These questions are hard for everyone, so easier ones are needed to tell."
         case "beats_chance":
-            return f"{_score(facts)} That is better than chance, but more answers are needed to be sure."
+            return f"{score}. That is better than chance, but more answers are needed to be sure."
         case "undecided":
-            return f"{_score(facts)} That is too little to tell either way; more answers will decide."
+            return f"{score}. That is not enough to tell either way; more answers will decide."
 
 
 def _score(facts: _Facts) -> str:
     if not facts.checked:
-        answers = f"{facts.judged} answer{'s' * (facts.judged > 1)}"
-        return f"Gave {answers}, with no gold or firm consensus to check against."
-    questions = f"{facts.checked} question{'s' * (facts.checked > 1)}"
-    near = f", and was one step off on {facts.near}" if facts.near else ""
-    return f"Got {facts.right} of {questions} with a known or agreed answer right{near}."
+        return f"Gave {_counted(facts.judged, 'answer')}, with no gold or firm consensus to check against"
+    near = f" and was one step off on {facts.near}" if facts.near else ""
+    return f"Got {facts.right} of {_counted(facts.checked, 'checkable question')} right{near}"
 
 
 def _outlook(ground: Ground, expected: float, required: float) -> str:
     # Rounded away from the limit: "70%, below the required 70%" would read as a mistake.
-    percent = (
-        int(100 * expected)
-        if ground == "redirect"
-        else max(round(100 * expected), int(np.ceil(100 * required)))
-    )
-    outlook = f"Expected to get about {percent}% of this project's questions right"
     if ground == "retain":
-        return f"{outlook}, which meets the required {100 * required:g}%."
+        percent = max(round(100 * expected), math.ceil(100 * required - 1e-9))
+        return f"Likely to get about {percent}% right on this project, which meets the required {100 * required:g}%."
     return (
-        f"The work is honest. {outlook}, below the required {100 * required:g}%, so easier ones fit better."
+        f"The work looks honest, but is likely to be about {int(100 * expected)}% right on this project, "
+        f"below the required {100 * required:g}%, so easier questions fit better."
     )
 
 
 def _signs(facts: _Facts) -> str:
-    count = int(facts.favourite_count)
-    signs = []
+    count, signs = int(facts.favourite_count), []
     leans = count > 0.5 * facts.judged and count >= 1.4 * facts.favourite_expected
     if leans:
         share = f"all {count}" if count == facts.judged else f"{count} of {facts.judged}"
         signs.append(f"Chose “{facts.favourite.decode()}” on {share} questions.")
-    if facts.checked and not (leans and facts.right > 1.3 * facts.by_chance):
-        signs.append(f"{_score(facts)[:-1]}, where guessing gets about {facts.by_chance:.0f}.")
+    if leans and facts.right > 1.3 * facts.by_chance:
+        signs.append(f"{_score(facts)}, about what that habit gets without reading.")
     elif facts.checked:
-        signs.append(f"{_score(facts)[:-1]}, about what that habit gets without reading.")
+        signs.append(f"{_score(facts)}, where guessing gets about {facts.by_chance:.0f}.")
     if facts.easiest >= 3 and facts.easiest_missed >= 2:
         missed = "all" if facts.easiest_missed == facts.easiest else facts.easiest_missed
         signs.append(f"Missed {missed} of the {facts.easiest} easiest questions.")
-    return " ".join(signs) or _score(facts)
+    return " ".join(signs) or f"{_score(facts)}."
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count} {noun}{'s' * (count != 1)}"

@@ -15,13 +15,25 @@ from workers.stats.mixture.model import (
     NOT_READING,
     PLAIN,
     Population,
+    log_evidence,
     log_normal,
     log_normalise,
     moments,
 )
 from workers.stats.policy import Policy, Verdict
 
-Ground = Literal["retain", "redirect", "exclude", "beats_chance", "too_hard", "held", "undecided"]
+Ground = Literal[
+    "retain",
+    "redirect",
+    "exclude",
+    "copying",
+    "gold_leak",
+    "contrary",
+    "beats_chance",
+    "too_hard",
+    "held",
+    "undecided",
+]
 """Why a verdict was reached. Those not named for a verdict are kinds of probation."""
 
 CLEAR_BELOW = 0.2
@@ -34,6 +46,9 @@ PROTECTING_Z = 2.0
 CERTAIN_ABOVE = 0.99
 _CERTAIN_ODDS = 200
 """How much likelier not reading must make the answers, so that a high share of cheats cannot supply the odds."""
+
+_LEAK_ODDS = 4.0
+"""The logarithm of how much likelier not reading must make their other answers."""
 
 _FAIR_CHANCE = 2.5
 """The checked questions that a typical honest worker would have known, below which nobody is excluded."""
@@ -76,19 +91,36 @@ class Standing:
         return (self.p_fraud < CLEAR_BELOW) & (self.z >= CLEARING_Z)
 
 
-def grounds(sums: np.ndarray, standing: Standing, population: Population, policy: Policy) -> list[Ground]:
-    suspect = standing.p_fraud >= policy.exclude_above
+def grounds(
+    sums: np.ndarray, standing: Standing, flags: dict[str, Mask], population: Population, policy: Policy
+) -> list[Ground]:
+    """For each worker, the first rule that applies."""
+    suspect = (standing.p_fraud >= policy.exclude_above) & (standing.z < PROTECTING_Z)
+    excludable = suspect & (sums["knowable"] >= _FAIR_CHANCE)
     too_hard = (sums["knowable"] < _FAIR_CHANCE) & (sums["checked"] >= 4)
     rules: dict[Ground, Mask] = {
+        "gold_leak": flags["gold_leak"],
+        "contrary": flags["contrary"],
+        "exclude": excludable & (not population.hold),
+        "copying": flags["copying"],
         "retain": standing.cleared & (standing.expected_accuracy >= policy.required_accuracy),
         "redirect": standing.cleared,
         "beats_chance": standing.z >= PROTECTING_Z,
-        "held": suspect & bool(population.hold),
-        "exclude": suspect & (sums["knowable"] >= _FAIR_CHANCE),
+        "held": excludable,
         "too_hard": too_hard & (sums["knowable"] < 0.25 * sums["checked"]),
         "undecided": np.ones(len(sums), dtype=bool),
     }
     return np.array(list(rules), dtype=object)[np.argmax(list(rules.values()), axis=0)].tolist()
+
+
+def gold_leak(sums: np.ndarray, population: Population) -> Mask:
+    """Nearly always right on gold, and at chance on questions where someone that able would not be."""
+    leaks = (sums["gold"] >= 5) & (sums["gold_right"] >= 0.85 * sums["gold"])
+    leaks &= z_score((sums["agreement"] - sums["gold_agreement"]).clip([-np.inf, 0])) < CLEARING_Z
+    if leaks.any():
+        on_gold, overall = sums["log_gold"][leaks], sums["log_answers"][leaks, PLAIN]
+        leaks[leaks] = log_evidence(on_gold, population) - log_evidence(overall, population) >= _LEAK_ODDS
+    return leaks
 
 
 def verdict(ground: Ground) -> Verdict:

@@ -1,0 +1,192 @@
+"""A whole project under the mixture: a fit, a search for what would mislead it, and a fit that allows for that."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from workers.stats.answers import Answers, Codes, Floats, Mask
+from workers.stats.choices import Choices
+from workers.stats.mixture import evidence, flags, mistakes, rings, sleepers
+from workers.stats.mixture.agreement import Reference
+from workers.stats.mixture.fit import Fit
+from workers.stats.mixture.gold_health import GoldHealth
+from workers.stats.mixture.habits import Tally
+from workers.stats.mixture.model import ABILITIES, KNOWS, PLAIN, Population, moments
+from workers.stats.mixture.verdicts import Standing
+from workers.stats.mixture.votes import Votes
+
+
+@dataclass(frozen=True)
+class Rulings:
+    """What operators have decided."""
+
+    excluded: Mask
+    trusted: Mask
+    """Both per worker."""
+    confirmed: Mask
+    """Per question: its key was checked."""
+
+
+@dataclass(frozen=True)
+class Crowd:
+    fit: Fit
+    population: Population
+    evidence: np.ndarray
+    """An `EVIDENCE` record per worker."""
+    health: GoldHealth
+    keys_in_doubt: bool
+    """So many keys are suspect that the consensus may be what is wrong, and they all still count."""
+    log_seconds: Floats
+    """Per question: of the time that an honest answer takes."""
+
+
+def fit_crowd(
+    answers: Answers, rulings: Rulings, difficulty_prior: Floats, progress: Callable[[float], None]
+) -> Crowd:
+    """`difficulty_prior` has a (mean, sd) row per question, NaN for none."""
+    choices, workers = Choices.from_answers(answers), len(answers.workers)
+    votes = _spells(
+        answers,
+        Votes(choices, choices.find(answers.question, answers.label), answers.worker, workers),
+        ~answers.judged,
+    )
+
+    # A ring that is the consensus can be seen only on gold, so likenesses there are discounted from the start.
+    blocs = rings.find_links(votes, answers.worker, votes.gold & ~votes.right & answers.judged, votes.gold)
+    fit = Fit(votes, mistakes.ranks(answers.scale, len(answers.labels)), difficulty_prior)
+    fit.trusted = np.flatnonzero(rulings.trusted)
+    fit.voice = _voices(answers, votes, rulings, blocs.groups(workers))
+    fit.run(lambda share: progress(0.7 * share))
+
+    reference = Reference.of(votes, fit.truth, fit.agreement, fit.ease)
+    ring, shared = _rings(answers, fit, reference, rulings)
+    voice = _voices(answers, votes, rulings, ring)
+    asleep = _asleep(answers, fit, reference)
+    health = GoldHealth.of(votes, fit.honest_votes, fit.ability_without(votes.gold))
+    health = replace(health, suspect=health.suspect & ~rulings.confirmed)
+    keys_in_doubt = health.suspect.sum() > max(
+        1, 0.3 * np.count_nonzero(np.bincount(votes.question, votes.gold))
+    )
+    ignored = health.suspect[votes.question] & (not keys_in_doubt)
+    if asleep.any() or ignored.any() or (voice != fit.voice).any():
+        earlier = ~answers.judged | (np.isin(answers.worker, answers.worker[asleep]) & ~asleep)
+        fit.recast(_spells(answers, votes, earlier))
+        fit.voice, fit.ignored = voice, ignored
+        fit.run(lambda share: progress(0.7 + 0.25 * share))
+        reference = Reference.of(fit.votes, fit.truth, fit.agreement, fit.ease)
+
+    log_seconds, usual_seconds = flags.usual_log_seconds(fit.votes, answers.seconds, fit.honest_votes)
+    population = replace(_described(answers, fit), log_seconds=usual_seconds)
+    found = _evidence(answers, fit, reference.without(ignored), population, log_seconds)
+    _note_findings(found, np.unique(answers.worker[asleep]), ring, shared)
+    return Crowd(fit, population, found[:workers], health, bool(keys_in_doubt), log_seconds)
+
+
+def _spells(answers: Answers, votes: Votes, earlier: Mask) -> Votes:
+    """Earlier work is a voter of its own: it says nothing of the worker now, but votes on its own merits."""
+    workers = len(answers.workers)
+    return replace(
+        votes, voter=answers.worker + workers * earlier, voters=workers * (1 + bool(earlier.any()))
+    )
+
+
+def _voices(answers: Answers, votes: Votes, rulings: Rulings, group: Codes) -> Floats:
+    voice = ~rulings.excluded[answers.worker] * 1.0
+    grouped = (np.bincount(group)[group] > 1) & ~rulings.trusted & ~rulings.excluded
+    rows = np.flatnonzero(grouped[answers.worker])
+    voice[rows] = rings.one_voice(votes.question[rows], group[answers.worker[rows]])
+    return voice
+
+
+def _rings(answers: Answers, fit: Fit, reference: Reference, rulings: Rulings) -> tuple[Codes, Floats]:
+    votes, workers = fit.votes, len(answers.workers)
+    marked = reference.checkable & answers.judged
+    wrong = marked & ~reference.agreed
+    links = rings.find_links(votes, answers.worker, wrong, marked)
+    if not len(links.first):
+        return np.arange(workers), np.zeros(workers)
+    # A ring makes its own wrong answers look like popular distractors, unless it is counted once.
+    honest = fit.honest[votes.voter] * _voices(answers, votes, rulings, links.groups(workers))
+    popularity = np.where(wrong, fit.distraction_by(honest) / fit.distraction_by(fit.honest_votes), 1)
+    ability = fit.log_voters[:, PLAIN] + fit.population.ability_prior
+    as_honest = (
+        np.exp(fit.log_answers[np.arange(len(votes)), ability.argmax(axis=1)[votes.voter]]) * popularity
+    )
+    chance = (
+        np.maximum(as_honest, fit.tally.habit(votes) * (1 - fit.honest[votes.voter]))
+        / votes.choices.options[votes.question]
+    )
+    return rings.rings(links, rings.copying_odds(votes, answers.worker, links, chance), workers)
+
+
+def _asleep(answers: Answers, fit: Fit, reference: Reference) -> Mask:
+    """Per answer: whether a worker who had earned their standing gave it after they stopped reading."""
+    votes = fit.votes
+    usual = (
+        -2 if fit.class_shares is None or fit.class_shares.max() < 0.55 else int(fit.class_shares.argmax())
+    )
+    times = np.where(answers.judged, answers.submitted_at, np.nan)
+    after = sleepers.since_turning(votes, times, fit.log_answers, fit.population, usual)
+    turned = np.unique(answers.worker[after])
+    if not len(turned):
+        return after
+    rows = np.flatnonzero(np.isin(votes.voter, turned))
+    spell = 2 * np.searchsorted(turned, votes.voter[rows]) + after[rows]
+    parts = Votes(votes.choices, votes.cell[rows], spell, 2 * len(turned))
+    tally = Tally.of(parts)
+    sums = evidence.gather(parts, tally, reference.take(rows), fit.rank)
+    np.add.at(sums["log_answers"], spell, fit.log_answers[rows])
+    sums["log_habits"] = tally.log_likelihoods()
+    earlier, recent = (Standing.of(sums[side::2], fit.population) for side in (0, 1))
+    return after & np.isin(answers.worker, turned[earlier.cleared & sleepers.asleep(recent)])
+
+
+def _described(answers: Answers, fit: Fit) -> Population:
+    """The fitted population, with what `live` needs to know of the project."""
+    choices = fit.votes.choices
+    population = replace(fit.population, scale=tuple(answers.labels[each] for each in answers.scale))
+    if len(answers):
+        floor = np.maximum(choices.keys, 1) / choices.options
+        accuracy = floor.mean() + KNOWS @ ((1 - floor) @ fit.difficulty) / len(floor)
+        population = replace(
+            population, accuracy=tuple(accuracy.tolist()), options=float(np.median(choices.options))
+        )
+    if fit.class_shares is not None and fit.confusion is not None:
+        confusion, shares = (
+            tuple(map(tuple, fit.confusion.round(5).tolist())),
+            tuple(fit.class_shares.tolist()),
+        )
+        population = replace(population, labels=answers.labels, class_shares=shares, confusion=confusion)
+    return population
+
+
+def _evidence(
+    answers: Answers, fit: Fit, reference: Reference, population: Population, log_seconds: Floats
+) -> np.ndarray:
+    votes = fit.votes
+    found = np.zeros(votes.voters, evidence.EVIDENCE)
+    found["sums"] = evidence.gather(votes, fit.tally, reference, fit.rank)
+    sums = found["sums"]
+    sums["log_answers"], sums["log_habits"] = fit.log_voters, fit.habits
+    sums["log_gold"] = fit.sum_by_voter(votes.gold)[:, PLAIN]
+    evidence.note_labels(found, fit.tally, evidence.label_keys(answers.labels), answers.labels)
+    checked = reference.checkable
+    evidence.note_easiest(found, votes.voter[checked], reference.ease[checked], ~reference.agreed[checked])
+    ability, _ = moments(fit.log_voters[:, PLAIN] + population.ability_prior, ABILITIES)
+    flags.note_surprises(
+        sums, votes, reference, ability, population, flags.late_answers(votes, answers.submitted_at)
+    )
+    flags.note_speed(sums, votes, answers.seconds, log_seconds)
+    return found
+
+
+def _note_findings(found: np.ndarray, asleep: Codes, ring: Codes, shared: Floats) -> None:
+    workers = len(ring)
+    for name in "checked", "right":
+        found[f"earlier_{name}"][asleep] = found["sums"][name][workers + asleep]
+    found["sleeper"][asleep] = True
+    size = np.bincount(ring)[ring]
+    members = np.flatnonzero(size > 1)
+    found["ring"][members] = np.unique(ring[members], return_inverse=True)[1] + 1
+    found["ring_size"][members], found["ring_shared"][members] = size[members], shared[members]

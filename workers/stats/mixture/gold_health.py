@@ -1,0 +1,68 @@
+"""Whether gold questions do their job: wrong keys, and questions that tell nobody apart."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from workers.stats.answers import Codes, Floats, Mask
+from workers.stats.mixture.votes import Votes
+
+_OVEREXPOSED = 250
+"""Workers. A key that so many have seen is likely to be passed around."""
+
+_FEWEST_TO_COMPARE = 30
+
+
+@dataclass(frozen=True)
+class GoldHealth:
+    """One entry per question."""
+
+    rival: Codes
+    """The cell that the ablest workers prefer, other than the key."""
+    suspect: Mask
+    undiscriminating: Mask
+    overexposed: Mask
+
+    @classmethod
+    def of(cls, votes: Votes, honest: Floats, ability: Floats) -> Self:
+        """Per answer: how much it counts as an honest vote, and its voter's ability on their other answers."""
+        choices, rows = votes.choices, np.flatnonzero(votes.gold)
+        cell, honest, ability = votes.backs[rows], honest[rows], ability[rows]
+
+        def per_cell(values: Floats) -> Floats:
+            return np.bincount(cell, values, len(choices))
+
+        count = per_cell(honest)
+        everyone = np.maximum(choices.total(count), 1e-9)
+        ability = ability - (choices.total(per_cell(honest * ability)) / everyone)[votes.question[rows]]
+        spread = np.sqrt(choices.total(per_cell(honest * ability**2)) / everyone + 0.05)
+        standing = ability / spread[votes.question[rows]]
+        lean = per_cell(honest * standing)
+        weight = honest * 2 / (1 + np.exp(-1.5 * standing))
+        support, squares = per_cell(weight), per_cell(weight**2)
+        key, rival = choices.key, choices.best(np.where(choices.accepted, -1, support))
+
+        # A hard question has a popular wrong answer too, but there the abler workers find the key.
+        lead = (support[rival] - support[key]) / np.sqrt(squares[rival] + squares[key] + 0.5)
+        gap = lean[key] / (count[key] + 2) - lean[rival] / (count[rival] + 2)
+        gold = choices.keys > 0
+        suspect = gold & (lead >= 2.2) & (support[rival] >= 2 * support[key]) & (gap < 0.1)
+
+        right = (count[key] / everyone).clip(1e-6, 1 - 1e-6)
+        correlation = lean[key] / everyone / np.sqrt(right * (1 - right))
+        mixed = (np.minimum(right, 1 - right) * everyone >= 10) & (everyone >= _FEWEST_TO_COMPARE)
+        flat = gold & mixed & (correlation + 1 / np.sqrt(everyone) < 0.15)
+        seen = np.bincount(votes.question[rows], minlength=len(gold))
+        return cls(rival, suspect, flat & ~suspect, seen >= _OVEREXPOSED)
+
+
+def uncovered(difficulty: Floats, gold: Mask, answered: Mask) -> tuple[float, float]:
+    """The shares of answered questions that are over a logit from any gold: the easier, and the harder ones."""
+    anchors, others = np.sort(difficulty[gold & answered]), difficulty[~gold & answered]
+    if len(anchors) == 0 or len(others) < 20:
+        return 0.0, 0.0
+    above = np.searchsorted(anchors, others).clip(max=len(anchors) - 1)
+    far = np.minimum(np.abs(anchors[above] - others), np.abs(anchors[(above - 1).clip(0)] - others)) > 1
+    easier = others < np.median(anchors)
+    return float(np.mean(far & easier)), float(np.mean(far & ~easier))

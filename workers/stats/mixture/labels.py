@@ -1,0 +1,91 @@
+"""The default labels: the mixture's consensus, pooled with confusion matrices and then calibrated.
+
+The mixture knows abilities and difficulties, and wins where data is thin. Confusion matrices know which
+classes each worker mixes up. Both take errors to be independent, which real ones are not, so the pooled
+log-odds are divided by (effective votes) ** `dependence`.
+"""
+
+import numpy as np
+
+from workers.stats.answers import Floats, Mask
+from workers.stats.choices import Choices
+from workers.stats.mixture.model import DIFFICULTIES, Grid, Population
+from workers.stats.mixture.votes import Votes
+
+_ROUNDS = 3
+"""Few, so that the matrices refine the mixture's consensus and do not wander off to one of their own."""
+
+_SHRINKAGE = 5.0
+"""Imagined answers in each row of a worker's matrix, spread as the crowd's are at that worker's accuracy."""
+
+_GOLD_DOUBT = 12.0
+"""Imagined gold questions on which the crowd is as overconfident as the default `dependence` says."""
+
+_DEPENDENCES = np.linspace(0, 0.9, 10)
+
+
+def log_support(choices: Choices, log_wrong: Grid, log_gain: Grid) -> Floats:
+    """Per cell: the log-likelihood of the question's votes if it is true, whatever the difficulty."""
+    joint = log_gain + log_wrong.take(choices.question, axis=0)
+    peak = joint.max(axis=1, keepdims=True)
+    joint -= peak
+    np.exp(np.maximum(joint, np.float32(-60), out=joint), out=joint)
+    return peak[:, 0] + np.log(joint @ np.ones(len(DIFFICULTIES), dtype=np.float32), dtype=float)
+
+
+def confusion_support(votes: Votes, voice: Floats, truth: Floats) -> Floats:
+    """The same under a confusion matrix per voter. Only for shared labels."""
+    from scipy.sparse import csr_array
+
+    choices, labels = votes.choices, votes.choices.labels
+    shape = len(choices.start), votes.voters * labels
+    given = csr_array((voice, (votes.question, votes.voter * labels + votes.label)), shape=shape)
+    log_prior, diagonal = choices.log_prior(), np.eye(labels)
+    for _ in range(_ROUNDS):
+        # Voter × given label × true label.
+        counts = (given.T @ choices.table(truth)).reshape(votes.voters, labels, labels)
+        right, total = np.einsum("vii->v", counts), counts.sum(axis=(1, 2))
+        usual = (right.sum() + 1) / (total.sum() + 2)
+        odds = (right + 2 * usual) / (total - right + 2 * (1 - usual)) * (1 - usual) / usual
+        expected = (counts.sum(axis=0) + 1) * (1 + (odds[:, None, None] - 1) * diagonal)
+        counts += _SHRINKAGE * expected / expected.sum(axis=1, keepdims=True)
+        rates = np.log(counts / counts.sum(axis=1, keepdims=True)).reshape(-1, labels)
+        support = (given @ rates)[choices.question, choices.label]
+        truth = choices.normalise(support + log_prior)
+    return support
+
+
+def strengths(log_gain: Grid) -> Floats:
+    """Per vote: (its weight on a middling question, that squared). Summed, they give the effective votes."""
+    weight = log_gain[:, len(DIFFICULTIES) // 2].astype(float)
+    return np.column_stack([weight, weight**2])
+
+
+def calibrated(choices: Choices, log_weight: Floats, strength: Floats, dependence: float) -> Floats:
+    """Each cell's chance of being true. `strength` has the summed `strengths` of each question."""
+    effective = np.maximum(strength[:, 0] ** 2 / np.maximum(strength[:, 1], 1e-12), 1)
+    size = np.log(choices.size)
+    return choices.normalise((log_weight - size) / (effective**dependence)[choices.question] + size)
+
+
+def learn_dependence(choices: Choices, log_weight: Floats, strength: Floats, checks: Mask) -> float:
+    """How far to discount agreement, from how often the crowd alone would have missed the gold in `checks`.
+
+    `log_weight` is per cell, and ignores the keys.
+    """
+    default, voted = Population().dependence, strength[:, 0] > 0
+    checks, labelled = checks & voted, voted & (choices.keys == 0)
+    if not (checks.any() and labelled.any()):
+        return default
+    sure = [choices.highest(calibrated(choices, log_weight, strength, each)) for each in _DEPENDENCES]
+    discounts = np.array([(sure[0] - each)[labelled].mean() for each in sure])
+    right = choices.total(
+        choices.accepted * (log_weight >= choices.highest(log_weight)[choices.question] - 1e-4)
+    )
+    # A lone vote cannot show whether errors go together.
+    weight = (1 - strength[:, 1] / np.maximum(strength[:, 0] ** 2, 1e-12)).clip(0) * checks
+    excess = weight @ (sure[0] - right.clip(max=1)) + _GOLD_DOUBT * np.interp(
+        default, _DEPENDENCES, discounts
+    )
+    found = np.interp(excess / (weight.sum() + _GOLD_DOUBT), discounts, _DEPENDENCES)
+    return float(found) if discounts[-1] > 1e-3 else default

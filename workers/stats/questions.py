@@ -1,0 +1,101 @@
+"""What a screening says about each question: its label, difficulty, flags and state."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from workers.stats.answers import Answers, Floats
+from workers.stats.choices import REST
+from workers.stats.labelling import label_table
+from workers.stats.mixture import labels
+from workers.stats.mixture.crowd import Crowd
+from workers.stats.mixture.flags import joined
+from workers.stats.mixture.model import DIFFICULTIES, moments
+from workers.stats.policy import Policy
+from workers.stats.rasch import Calibration
+from workers.stats.results import LabelTable, QuestionTable
+from workers.stats.states import Packed, QuestionState
+
+_CANDIDATE_CONFIDENCE, _CANDIDATE_VOTES = 0.98, 4
+
+
+@dataclass(frozen=True)
+class Consensus:
+    labels: LabelTable
+    dependence: float
+    pooling: Floats
+    """Per cell: what the confusion matrices add to the mixture's log-likelihood."""
+    votes: Floats
+    """Per question: those that count."""
+
+
+def consensus(answers: Answers, crowd: Crowd) -> Consensus:
+    fit, size = crowd.fit, len(answers.questions)
+    votes, choices = fit.votes, fit.votes.choices
+    support = labels.log_support(choices, fit.log_wrong, fit.log_gain)
+    checks = (choices.keys > 0) & ~crowd.health.suspect
+    blind = support + choices.log_prior(fit.class_shares, keyed=False)
+    dependence = labels.learn_dependence(choices, blind, fit.strength, checks)
+    pooling = np.zeros(len(choices))
+    if choices.shared and len(votes):
+        pooling = (labels.confusion_support(votes, fit.voice, fit.truth) - support) / 2
+        pooling = np.where(choices.keys[choices.question] > 0, 0, pooling + choices.highest(-pooling)[choices.question])
+    log_weight = support + pooling + choices.log_prior(fit.class_shares)
+    truth = labels.calibrated(choices, log_weight, fit.strength, dependence)
+    count, counted = np.bincount(votes.question, minlength=size), np.bincount(votes.question, fit.voice, size) * 1.0
+    table = label_table(answers.questions, answers.labels, choices, truth, counted, count)
+    return Consensus(table, dependence, pooling, counted)
+
+
+def question_table(answers: Answers, crowd: Crowd, found: Consensus, calibration: Calibration, policy: Policy) -> QuestionTable:
+    fit, health, count = crowd.fit, crowd.health, found.labels.answers
+    choices = fit.votes.choices
+    difficulty, difficulty_se = moments(np.log(fit.difficulty), DIFFICULTIES)
+    honest = np.bincount(fit.votes.cell, fit.honest_votes, len(choices))
+    sure = (found.labels.confidence >= _CANDIDATE_CONFIDENCE) & (choices.total(honest) >= _CANDIDATE_VOTES - 0.5)
+    named = {
+        "suspect_key": health.suspect,
+        "undiscriminating": health.undiscriminating,
+        "overexposed": health.overexposed,
+        "gold_candidate": sure & ~answers.is_gold,
+    }
+    flags = [f"{theirs} {ours}".strip() if theirs else ours for theirs, ours in zip(calibration.flags, joined(named), strict=True)]
+    log_wrong, log_gain, strength, log_seconds = fit.log_wrong, fit.log_gain, fit.strength, crowd.log_seconds
+    set_aside, names = health.suspect & (not crowd.keys_in_doubt), answers.labels
+
+    def pack(i: int) -> bytes:
+        if not count[i]:
+            return b""
+        cells = choices.named(i)
+        return QuestionState(
+            answers=count[i],
+            options=int(choices.options[i]),
+            set_aside=bool(set_aside[i]),
+            rasch_difficulty=calibration.difficulty[i],
+            rasch_difficulty_se=calibration.difficulty_se[i],
+            log_seconds=log_seconds[i],
+            votes=found.votes[i],
+            strength=strength[i],
+            log_wrong=log_wrong[i],
+            log_gain=log_gain[cells] + found.pooling[cells, None],
+            honest=honest[cells],
+            labels=[names[each] for each in choices.label[cells].tolist()],
+            flags=flags[i],
+            likely_label=likely[i],
+        ).to_bytes()
+
+    likely = np.array([*names, ""], dtype=object)[np.where(health.suspect, choices.label[health.rival], REST)].tolist()
+    by_mixture = policy.method == "mixture"
+    return QuestionTable(
+        question=answers.questions,
+        gold=answers.is_gold,
+        difficulty=difficulty if by_mixture else calibration.difficulty,
+        difficulty_se=difficulty_se if by_mixture else calibration.difficulty_se,
+        mixture_difficulty=difficulty,
+        mixture_difficulty_se=difficulty_se,
+        rasch_difficulty=calibration.difficulty,
+        answers=count,
+        flags=flags,
+        likely_label=likely,
+        state=Packed(len(count), pack),
+    )
