@@ -1,4 +1,4 @@
-"""The Rasch fit against R's eRm and psychotools, on simulated answers: agreement and speed.
+"""The Rasch fit against R's eRm and psychotools: agreement and speed.
 
 Needs Rscript with both packages (Debian: r-cran-erm, r-cran-psychotools).
 """
@@ -6,6 +6,7 @@ Needs Rscript with both packages (Debian: r-cran-erm, r-cran-psychotools).
 import argparse
 import csv
 import json
+import os
 import statistics
 import subprocess
 import sys
@@ -17,8 +18,9 @@ from pathlib import Path
 
 import numpy as np
 
+from workers.formats.answers import read_answers
 from workers.formats.writing import write_csv
-from workers.stats.answers import Floats
+from workers.stats.answers import Answers, Floats
 from workers.stats.rasch import Responses, calibrate, estimate_abilities
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -88,7 +90,7 @@ def fit_seconds(responses: Responses, repeats: int = 5) -> float:
 
 
 def command_seconds(responses: Responses) -> float:
-    """`crowdqc screen` with its defaults, from starting Python to the written report, on four options."""
+    """The CPU time of a default `crowdqc screen` on four options, start-up and report included."""
     wrong = np.random.default_rng(0).choice(list("bcd"), len(responses.right))
     labels = np.where(responses.right, "a", wrong)
     with tempfile.TemporaryDirectory() as folder:
@@ -98,14 +100,20 @@ def command_seconds(responses: Responses) -> float:
         write_csv(gold, ["question", "label"], ((code, "a") for code in range(responses.questions)))
         command = [sys.executable, ROOT / "manage.py", "screen", answers, "--gold", gold, "--out", folder]
         return median_seconds(
-            lambda: subprocess.run(command, check=True, capture_output=True), time.perf_counter
+            lambda: subprocess.run(command, check=True, capture_output=True), lambda: sum(os.times()[2:4])
         )
 
 
-def report_agreement() -> None:
+def real_design(folder: Path) -> Responses:
+    file = read_answers(folder / "answers.csv", gold=folder / "truth.csv")
+    return Responses.from_answers(Answers.from_columns(**file.columns()))
+
+
+def report_agreement(real: list[Path]) -> None:
     names = ["difficulty", "ability", "difficulty_se", "ability_se", "infit", "outfit"]
     print("Largest absolute difference from eRm\n\n| Design |", " | ".join(names), "|\n" + "|---" * 7 + "|")
-    for design, responses in (small_designs() | {"complete, 1,000 × 30": simulate(1000, 30, 30)}).items():
+    designs = small_designs() | {"complete, 1,000 × 30": simulate(1000, 30, 30)}
+    for design, responses in (designs | {folder.name: real_design(folder) for folder in real}).items():
         own, erm = own_values(responses), peer_values("eRm", responses)
         print(f"| {design} |", *(f"{np.nanmax(np.abs(own[name] - erm[name])):.5f} |" for name in names))
 
@@ -152,10 +160,12 @@ def write_test_values(path: Path) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--test-values", type=Path, help="only write eRm's values for the tests to this file")
-    if path := parser.parse_args().test_values:
-        write_test_values(path)
+    parser.add_argument("real", type=Path, nargs="*", help="folders with answers.csv and truth.csv to add")
+    arguments = parser.parse_args()
+    if arguments.test_values:
+        write_test_values(arguments.test_values)
     else:
-        report_agreement()
+        report_agreement(arguments.real)
         report_speed()
 
 

@@ -1,7 +1,7 @@
 # Usage: Rscript rasch_peers.R eRm|psychotools FOLDER
 # Fits FOLDER/marks.csv (a row per worker, a column per question) and writes FOLDER/values.csv.
 arguments <- commandArgs(trailingOnly = TRUE)
-marks <- as.matrix(read.csv(file.path(arguments[2], "marks.csv"), header = FALSE))
+marks <- as.matrix(read.csv(file.path(arguments[2], "marks.csv"), header = FALSE, na.strings = "nan"))
 dimnames(marks) <- list(paste0("w", seq_len(nrow(marks))), paste0("q", seq_len(ncol(marks))))
 suppressMessages(library(arguments[1], character.only = TRUE))
 

@@ -73,7 +73,8 @@ def match_scores(
 ) -> tuple[Floats, Floats]:
     """The abilities at which expected scores equal the observed ones, and each answer's chance there.
 
-    `beta` holds a difficulty per answer. Every score must be mixed.
+    `beta` holds a difficulty per answer. Every score must be mixed. `tolerance` bounds the error both in
+    logits and in standard errors, which on a long record are far smaller.
     """
     ability = start
     if ability is None:
@@ -82,9 +83,10 @@ def match_scores(
     for _ in range(200):
         p = chance(ability[responses.worker], beta)
         expected = responses.per_worker(p)
-        step = (responses.score - expected) / np.maximum(expected - responses.per_worker(p * p), 1e-12)
+        information = np.maximum(expected - responses.per_worker(p * p), 1e-12)
+        step = (responses.score - expected) / information
         size = np.abs(step)
-        if size.max(initial=0) < tolerance:
+        if (size * np.sqrt(1 + information)).max(initial=0) < tolerance:
             break
         # The slope changes at most e-fold per logit, so a Newton step damped like this never overshoots.
         ability = ability + np.copysign(np.log1p(size), step)

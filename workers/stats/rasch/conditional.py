@@ -26,7 +26,7 @@ class ScoreCondition:
         self._blocks = list(_blocks(responses))
 
     def chances(self, p: Floats) -> Floats:
-        """From each answer's chance at an ability that about matches the worker's score."""
+        """From each answer's chance at an ability within a standard error of matching the score."""
         padded = np.append(p, 0.0)
         result = np.empty_like(padded)
         for rows, score in self._blocks:

@@ -30,7 +30,7 @@ def maximise(
     observed = responses.per_question(responses.right)
     member = None if group is None else np.unique(group[free], return_inverse=True)[1]
     difficulty, ability = start.copy(), None
-    for _ in range(500):
+    for _ in range(200):
         ability, p = match_scores(responses, difficulty[responses.question], ability, tolerance=0.5)
         p = condition.chances(p)
         gradient = (responses.per_question(p) - observed - precision * difficulty)[free]
@@ -40,6 +40,8 @@ def maximise(
         difficulty[free] += _damped(step, size)
         if size < TOLERANCE:
             break
+    else:
+        raise ArithmeticError(f"The Rasch fit did not converge: its last step was {size:.2g} logits.")
     return _centred(difficulty[free], member), np.sqrt(information.variances(member))
 
 

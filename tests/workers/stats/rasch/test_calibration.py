@@ -13,6 +13,7 @@ from numpy.testing import assert_allclose
 
 from workers.stats.answers import Answers
 from workers.stats.rasch import Responses, alerts, calibrate, estimate_abilities
+from workers.stats.rasch.abilities import chance
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -168,11 +169,24 @@ def test_no_gold_gives_no_estimates():
 
 def test_thousands_of_answers_per_worker_recover_the_difficulties_within_their_errors():
     rng = np.random.default_rng(0)
-    truth = rng.normal(0, 0.7, 3000)
+    truth = rng.normal(0, 1, 3000)
     responses = simulated(np.tile(np.arange(3000), (80, 1)), rng.normal(0, 1, 80), truth)
     calibration = calibrate(responses)
     errors = (calibration.difficulty - truth + truth.mean()) / calibration.difficulty_se
     assert errors.std() == pytest.approx(1, abs=0.05)
+
+
+def test_very_long_records_solve_the_likelihood_equations():
+    # With this many answers, conditioning on the score hardly changes an answer's chance.
+    rng = np.random.default_rng(0)
+    responses = simulated(
+        np.tile(np.arange(6000), (25, 1)), rng.normal(0.5, 1.5, 25), rng.normal(0, 1.5, 6000)
+    )
+    calibration = calibrate(responses)
+    ability = estimate_abilities(responses, calibration.difficulty, calibration.span).ability
+    p = chance(ability[responses.worker], calibration.difficulty[responses.question])
+    estimable = np.array(calibration.flags) == ""
+    assert np.abs(responses.per_question(responses.right - p)[estimable]).max() < 0.02
 
 
 def test_a_long_chain_of_overlapping_forms_is_put_on_one_scale():
