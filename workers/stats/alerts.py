@@ -34,8 +34,6 @@ def hold(crowd: Crowd) -> str:
     """The code of the alert because of which nobody may be excluded, or nothing."""
     sums = crowd.evidence["sums"]
     gold = sums["gold"]
-    if crowd.keys_in_doubt:
-        return "gold_disagrees"
     if not gold.any():
         return ""
 
@@ -49,8 +47,10 @@ def hold(crowd: Crowd) -> str:
         standing.cleared & alone,
         ((standing.p_fraud >= 0.9) | gold_leak(sums, crowd.population)) & alone,
     )
-    if not cleared.any():
-        return "gold_too_hard" if known(np.ones_like(cleared)) < _HARD else ""
+    if not cleared.any() and known(~cleared) < _HARD:
+        return "gold_too_hard"
+    if crowd.keys_in_doubt:
+        return "gold_disagrees"
     if gold[cleared].sum() < _FEWEST_GOLD:
         return ""
     if gold[suspect].sum() >= _FEWEST_GOLD:

@@ -33,9 +33,8 @@ def consensus(answers: Answers, crowd: Crowd) -> Consensus:
     fit, size = crowd.fit, len(answers.questions)
     votes, choices = fit.votes, fit.votes.choices
     support = labels.log_support(choices, fit.log_wrong, fit.log_gain)
-    checks = (choices.keys > 0) & ~crowd.health.suspect
     blind = support + choices.log_prior(fit.class_shares, keyed=False)
-    dependence = labels.learn_dependence(choices, blind, fit.strength, checks)
+    dependence = labels.learn_dependence(choices, blind, fit.strength)
     pooling = np.zeros(len(choices))
     if choices.shared and len(votes):
         pooling = (labels.confusion_support(votes, fit.voice, fit.truth) - support) / 2

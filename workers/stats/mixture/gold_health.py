@@ -39,15 +39,17 @@ class GoldHealth:
         spread = np.sqrt(choices.total(per_cell(honest * ability**2)) / everyone + 0.05)
         standing = ability / spread[votes.question[rows]]
         lean = per_cell(honest * standing)
-        weight = honest * 2 / (1 + np.exp(-1.5 * standing))
+        weight = honest * 2 / (1 + np.exp(-2 * standing))
         support, squares = per_cell(weight), per_cell(weight**2)
         key, rival = choices.key, choices.best(np.where(choices.accepted, -1, support))
 
         # A hard question has a popular wrong answer too, but there the abler workers find the key.
+        # Both are z-scores: of the rival's lead in votes, and of its choosers' lead in ability.
         lead = (support[rival] - support[key]) / np.sqrt(squares[rival] + squares[key] + 0.5)
-        gap = lean[key] / (count[key] + 2) - lean[rival] / (count[rival] + 2)
+        few = count + 2
+        abler = (lean[rival] / few[rival] - lean[key] / few[key]) / np.sqrt(1 / few[rival] + 1 / few[key])
         gold = choices.keys > 0
-        suspect = gold & (lead >= 2.2) & (support[rival] >= 2 * support[key]) & (gap < 0.1)
+        suspect = gold & (lead >= 1) & (abler > -1) & (lead + 2 * abler >= 3)
 
         right = (count[key] / everyone).clip(1e-6, 1 - 1e-6)
         correlation = lean[key] / everyone / np.sqrt(right * (1 - right))

@@ -7,7 +7,7 @@ log-odds are divided by (effective votes) ** `dependence`.
 
 import numpy as np
 
-from workers.stats.answers import Floats, Mask
+from workers.stats.answers import Floats
 from workers.stats.choices import Choices
 from workers.stats.mixture.model import DIFFICULTIES, Grid, Population
 from workers.stats.mixture.votes import Votes
@@ -18,7 +18,7 @@ _ROUNDS = 3
 _SHRINKAGE = 5.0
 """Imagined answers in each row of a worker's matrix, spread as the crowd's are at that worker's accuracy."""
 
-_GOLD_DOUBT = 12.0
+_GOLD_DOUBT = 10.0
 """Imagined gold questions on which the crowd is as overconfident as the default `dependence` says."""
 
 _DEPENDENCES = np.linspace(0, 0.9, 10)
@@ -68,13 +68,13 @@ def calibrated(choices: Choices, log_weight: Floats, strength: Floats, dependenc
     return choices.normalise((log_weight - size) / (effective**dependence)[choices.question] + size)
 
 
-def learn_dependence(choices: Choices, log_weight: Floats, strength: Floats, checks: Mask) -> float:
-    """How far to discount agreement, from how often the crowd alone would have missed the gold in `checks`.
+def learn_dependence(choices: Choices, log_weight: Floats, strength: Floats) -> float:
+    """How far to discount agreement, from how often the crowd alone would have missed the gold.
 
     `log_weight` is per cell, and ignores the keys.
     """
     default, voted = Population().dependence, strength[:, 0] > 0
-    checks, labelled = checks & voted, voted & (choices.keys == 0)
+    checks, labelled = voted & (choices.keys > 0), voted & (choices.keys == 0)
     if not (checks.any() and labelled.any()):
         return default
     sure = [choices.highest(calibrated(choices, log_weight, strength, each)) for each in _DEPENDENCES]

@@ -47,7 +47,7 @@ class Population:
     difficulty_sd: float = 1.3
     stories: tuple[float, ...] = (0.6, 0.15, 0.25)
     """The shares of plain, biased and not reading."""
-    dependence: float = 0.5
+    dependence: float = 0.6
     """How far workers' errors go together, from 0: see `labels`."""
     log_seconds: float | None = None
     """Of the time that an honest answer usually takes."""

@@ -4,7 +4,7 @@ import numpy as np
 
 from workers.stats.answers import Codes, Floats, Mask
 from workers.stats.mixture.model import PLAIN, Grid, Population, log_evidence
-from workers.stats.mixture.verdicts import CLEARING_Z, Standing
+from workers.stats.mixture.verdicts import Standing
 from workers.stats.mixture.votes import Votes
 
 _FEWEST_ANSWERS = 8
@@ -44,7 +44,7 @@ def threshold(answers: np.ndarray) -> Floats:
 
 def asleep(recent: Standing) -> Mask:
     """Whether the recent answers look like not reading on their own too, and not just like a bad day."""
-    return (recent.log_odds >= 1.5) & (recent.z < CLEARING_Z)
+    return (recent.log_odds >= 1.5) & (recent.z < 2.5)
 
 
 def _after(voter: Codes, time: Floats, log_answers: Grid, constant: Floats, population: Population) -> Mask:
@@ -56,7 +56,8 @@ def _after(voter: Codes, time: Floats, log_answers: Grid, constant: Floats, popu
     before = log_evidence(totals[:-1] - totals[starts[run]], population)
     whole = log_evidence(totals[ends] - totals[starts], population)
     constant = np.append(0, constant.cumsum())
-    odds = before - whole[run] + np.maximum(constant[ends[run]] - constant[:-1] - 1, 0)
+    # A turn must explain the answers better than honest work throughout, and than never reading at all.
+    odds = before - np.maximum(whole, 0)[run] + np.maximum(constant[ends[run]] - constant[:-1] - 1, 0)
     place = np.arange(len(voter))
     room = np.minimum(place - starts[run], ends[run] - place) >= _FEWEST_ANSWERS
     # Answers with one time have no order, so a turn can only fall between times.

@@ -1,0 +1,149 @@
+"""Time and memory of screening and aggregation on simulated answers, against crowd-kit.
+
+    python -m benchmarks.screening_speed [--answers N] [--peer PYTHON]
+
+PYTHON is an interpreter that has crowd-kit. Each measurement runs in a process of its own, and starts from
+answers already in memory. Memory is that process's peak.
+"""
+
+import argparse
+import json
+import pickle
+import resource
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+
+from workers.simulation.crowds import ability_for, make_crowd
+from workers.stats.aggregation import aggregate
+from workers.stats.answers import Answers
+from workers.stats.live import LiveAnswer, absorb, reconsider
+from workers.stats.policy import Policy
+from workers.stats.screening import screen
+
+OPTIONS, VOTES, PER_WORKER = 4, 5, 100
+
+PEER = """
+import json, resource, sys, time
+import numpy, pandas
+from crowdkit.aggregation import DawidSkene
+frame = pandas.DataFrame(dict(numpy.load(sys.argv[1])))
+wall, cpu, model = time.perf_counter(), time.process_time(), DawidSkene()
+model.fit_predict(frame)
+peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+print(json.dumps([time.perf_counter() - wall, time.process_time() - cpu, peak, len(model.loss_history_)]))
+"""
+
+
+def simulate(size: int) -> Answers:
+    """A fifth of the workers cheat, and a tenth of their answers are to gold. Every answer has a time."""
+    rng = np.random.default_rng(0)
+    workers, questions, gold = size // PER_WORKER, size // VOTES, max(size // 1000, 20)
+    truth, difficulty = rng.integers(OPTIONS, size=questions), rng.normal(0, 1.2, questions)
+    asked, given = np.empty((2, workers, PER_WORKER), dtype=np.intp)
+    for i, each in enumerate(
+        make_crowd(rng, workers - workers // 5, workers // 5, ability=ability_for(0.72, OPTIONS))
+    ):
+        others = gold + rng.choice(questions - gold, PER_WORKER * 9 // 10, replace=False)
+        asked[i] = np.append(rng.choice(gold, PER_WORKER // 10, replace=False), others)
+        given[i] = each.answer(rng, truth[asked[i]], difficulty[asked[i]], OPTIONS)
+    order, none = np.argsort(asked.ravel(), kind="stable"), np.empty((0, 2), dtype=np.intp)
+    return Answers(
+        questions=tuple(f"q{i:08}" for i in range(questions)),
+        workers=tuple(f"w{i:08}" for i in range(workers)),
+        labels=tuple("abcd"),
+        question=asked.ravel()[order],
+        worker=order // PER_WORKER,
+        label=given.ravel()[order],
+        seconds=rng.lognormal(2, 0.5, len(order)),
+        submitted_at=rng.uniform(0, 1e6, len(order)),
+        judged=np.ones(len(order), dtype=bool),
+        gold=np.column_stack([np.arange(gold), truth[:gold]]),
+        options=none,
+        scale=none[:, 0],
+    )
+
+
+def measure(job: str, path: Path) -> None:
+    answers, steps = pickle.loads(path.read_bytes()), []
+    wall, cpu = time.perf_counter(), time.process_time()
+    if job == "screen":
+        screen(answers)
+    else:
+        aggregate(answers, job, lambda share, step: steps.append(step))
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    rounds = len(steps) if job == "dawid-skene" else 0
+    print(json.dumps([time.perf_counter() - wall, time.process_time() - cpu, peak, rounds]))
+
+
+def report(name: str, *command: str | Path) -> None:
+    wall, cpu, peak, rounds = json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)
+    each = f"{rounds} of {1000 * cpu / rounds:.0f} ms" if rounds else ""
+    print(f"| {name} | {wall:.1f} s | {cpu:.1f} s | {peak / 1024:.0f} MB | {each} |", flush=True)
+
+
+def live() -> None:
+    """A submission of 20 answers, by a worker with a short history and with a long one."""
+    answers = simulate(20_000)
+    found, rng = screen(answers), np.random.default_rng(0)
+    keys = {question: [answers.labels[label]] for question, label in answers.gold.tolist()}
+    state, times = b"", []
+    for _ in range(500):
+        chosen = [*rng.choice(20, 4, replace=False), *(20 + rng.choice(3000, 16, replace=False))]
+        hit = [
+            LiveAnswer(
+                answers.questions[i],
+                found.labels.label[i] or "a",
+                found.questions.state[i],
+                answers.labels,
+                keys.get(i, ()),
+            )
+            for i in chosen
+        ]
+        start = time.process_time()
+        state = absorb(found.population, Policy(), "w", state, hit).workers.state[0]
+        times.append(1000 * (time.process_time() - start))
+    print(
+        f"\nabsorb: {np.median(times[:20]):.1f} ms at first, {np.median(times[-20:]):.1f} ms after 10,000 answers"
+    )
+    names, states, start = (
+        list(found.workers.worker) * 50,
+        list(found.workers.state) * 50,
+        time.process_time(),
+    )
+    reconsider(names, states, found.population, Policy(exclude_above=0.99))
+    print(f"reconsider: {1000 * (time.process_time() - start):.0f} ms for {len(names):,} workers")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("--answers", type=int, default=1_000_000)
+    parser.add_argument("--peer")
+    parser.add_argument("--measure", nargs=2, help=argparse.SUPPRESS)
+    arguments = parser.parse_args()
+    if arguments.measure:
+        return measure(arguments.measure[0], Path(arguments.measure[1]))
+    print(f"| {arguments.answers:,} answers | Wall | CPU | Memory | Iterations |\n|---|---|---|---|---|")
+    with tempfile.TemporaryDirectory() as folder:
+        ours, theirs, answers = (
+            Path(folder, "answers"),
+            Path(folder, "answers.npz"),
+            simulate(arguments.answers),
+        )
+        ours.write_bytes(pickle.dumps(answers))
+        np.savez(theirs, task=answers.question, worker=answers.worker, label=answers.label)
+        del answers
+        for job in "screen", "default", "dawid-skene":
+            name = job if job == "screen" else f"aggregate, {job}"
+            report(name, sys.executable, "-m", "benchmarks.screening_speed", "--measure", job, ours)
+        if arguments.peer:
+            report("crowd-kit, Dawid-Skene", arguments.peer, "-c", PEER, theirs)
+    return live()
+
+
+if __name__ == "__main__":
+    main()
