@@ -62,6 +62,9 @@ FLAG_TERMS: Mapping[str, Term] = {
         "Unlinked", "No worker links it to the rest of the gold, so it is on a scale of its own."
     ),
     "suspect_key": Term("Suspect key", "Able workers prefer another answer to the accepted one."),
+    "undiscriminating": Term("Does not discriminate", "Able workers do no better on it than weak ones."),
+    "overexposed": Term("Over-exposed", "So many workers have seen it that its answer may be passed around."),
+    "gold_candidate": Term("Could be gold", "Enough honest workers agree on it to make it a gold question."),
 }
 
 

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterable, Sequence
-from typing import Any
 
 import numpy as np
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
@@ -13,9 +12,10 @@ from workers.locations import TEMPLATES
 from workers.report.bans import FINDING_TERMS, ReviewedBan, count_findings
 from workers.report.charts import ability_map
 from workers.report.comparison import compare_methods
-from workers.report.glossary import METHOD_TERMS, VERDICT_TERMS, flag_term
+from workers.report.glossary import VERDICT_TERMS, flag_term
 from workers.report.style import PALETTES
-from workers.report.summary import against_flat_rule, headline
+from workers.report.summary import against_flat_rule, headline, reliability
+from workers.stats.answers import Mask
 from workers.stats.policy import VERDICTS
 from workers.stats.results import QuestionTable, Screening, WorkerTable
 
@@ -41,9 +41,11 @@ def report_page(
         chosen=outcomes[screening.policy.method],
         headline=headline(outcomes[screening.policy.method]),
         against_flat_rule=against_flat_rule(outcomes, screening.policy),
+        reliability=reliability(screening),
         chart=_themed_map(screening),
         listed_workers=listed_workers,
         listed_questions=listed_questions,
+        troubled_questions=_troubled(questions).sum(),
         shown_flags=_distinct(flags),
         bans={
             finding: [ban for ban in bans if ban.finding == finding][:MAX_ROWS] for finding in FINDING_TERMS
@@ -62,9 +64,14 @@ def _listed_workers(workers: WorkerTable) -> dict[str, list[int]]:
 
 
 def _listed_questions(questions: QuestionTable) -> list[int]:
-    """The flagged, then gold, then the rest; each from the hardest."""
-    unflagged = np.asarray(questions.flags, dtype=object) == ""
-    return np.lexsort((-questions.difficulty, ~questions.gold, unflagged))[:MAX_ROWS].tolist()
+    """Suspect keys, other trouble, gold and then the rest; each from the hardest."""
+    key_stands = np.asarray(questions.likely_label, dtype=object) == ""
+    order = np.lexsort((-questions.difficulty, ~questions.gold, ~_troubled(questions), key_stands))
+    return order[:MAX_ROWS].tolist()
+
+
+def _troubled(questions: QuestionTable) -> Mask:
+    return np.array([flags not in ("", "gold_candidate") for flags in questions.flags], dtype=bool)
 
 
 def _distinct(flags: Iterable[str]) -> list[str]:
@@ -91,8 +98,9 @@ def _environment() -> Environment:
     environment.filters.update(
         number="{:,}".format, counted=counted, estimate=_estimate, percent=_percent, probability=_probability
     )
-    shared: dict[str, Any] = {"METHODS": METHOD_TERMS, "VERDICTS": VERDICT_TERMS, "FINDINGS": FINDING_TERMS}
-    environment.globals.update(shared, PALETTES=PALETTES, flag_term=flag_term)
+    environment.globals.update(
+        VERDICTS=VERDICT_TERMS, FINDINGS=FINDING_TERMS, PALETTES=PALETTES, flag_term=flag_term
+    )
     return environment
 
 

@@ -1,5 +1,6 @@
 """A screening run in a few lines, for the terminal."""
 
+import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
 
@@ -18,6 +19,7 @@ def summary_lines(screening: Screening, bans: Sequence[ReviewedBan] = ()) -> lis
         counts = "".join(f"{count:>11,}" for count in outcome.counts.values())
         lines.append(f"{'*' if method == policy.method else ' '} {method:<13}{counts}")
     lines += ["", f"{headline(outcomes[policy.method])} {against_flat_rule(outcomes, policy)}".strip()]
+    lines += filter(None, [reliability(screening)])
 
     for noun, flags in [("Worker", screening.workers.flags), ("Question", screening.questions.flags)]:
         if found := Counter(" ".join(flags).split()).most_common():
@@ -36,6 +38,18 @@ def headline(outcome: MethodOutcome) -> str:
     excluded = f"{counts['exclude']:,}" if counts["exclude"] else "none"
     cleared = f"{counts['retain'] + counts['redirect']:,} of {counted(sum(counts.values()), 'worker')}"
     return f"{cleared} cleared, {excluded} proposed for exclusion."
+
+
+def reliability(screening: Screening) -> str:
+    """The expected wrongful exclusions and the agreement, each where there is one."""
+    sentences = []
+    if excluded := screening.workers.verdict.count("exclude"):
+        wrongful = screening.workers.wrongful_exclusions()
+        amount = "under 0.1" if wrongful < 0.05 else f"about {wrongful:,.1f}"
+        sentences.append(f"Expected wrongful exclusions: {amount} of {excluded:,}.")
+    if not math.isnan(screening.agreement):
+        sentences.append(f"Agreement between workers (Krippendorff's alpha): {screening.agreement:z.2f}.")
+    return " ".join(sentences)
 
 
 def against_flat_rule(outcomes: Mapping[Method, MethodOutcome], policy: Policy) -> str:

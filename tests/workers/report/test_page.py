@@ -43,6 +43,23 @@ def test_the_report_loads_nothing_and_gives_each_exclusion_its_reason(screening,
     assert requests == [page.url]
 
 
+def test_the_report_states_agreement_and_expected_wrongful_exclusions(screening):
+    html = report_page(screening, source="answers.csv")
+    assert f"alpha): {screening.agreement:.2f}." in html
+    assert f'"Wrongly">{screening.workers.wrongful_exclusions("gold"):.1f}<' in html
+
+
+def test_a_suspect_key_leads_the_questions_with_the_likely_answer(shown):
+    rng = np.random.default_rng(0)
+    project = simulate_project(rng, make_crowd(rng, 200), 30)
+    gold = project.answers.gold
+    spoiled = project.difficulty[gold[:, 0]].argmin()
+    gold[spoiled, 1] = (gold[spoiled, 1] + 1) % 4
+    page = shown(report_page(screen(project.answers), source="answers.csv"))
+    first = page.locator("#questions tbody tr").first.inner_text()
+    assert f"Able workers answer “{project.truth[gold[spoiled, 0]]}”" in first
+
+
 def test_a_long_list_is_cut_short_and_says_so(screening, shown):
     retained = shown(report_page(screening, source="answers.csv")).locator("#retain")
     assert retained.locator("tbody tr").count() == MAX_ROWS

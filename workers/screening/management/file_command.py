@@ -1,6 +1,7 @@
-"""What `screen` and `aggregate` share. They run without settings, so nothing here may import a model."""
+"""What the commands on files share. They run without settings, so nothing here may import a model."""
 
 import gc
+import re
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -17,14 +18,30 @@ if TYPE_CHECKING:
     from workers.formats.answers import AnswerFile
 
 
-class AnswersCommand(BaseCommand):
-    """A command on a file of answers. Bad input ends it with the cause and no traceback."""
+class FileCommand(BaseCommand):
+    """A command that needs no database. Bad input ends it with the cause and no traceback."""
 
     requires_system_checks = []
     suppressed_base_arguments = {
         *("--version", "--verbosity", "--settings", "--pythonpath"),
         *("--traceback", "--no-color", "--force-color"),
     }
+
+    def run_from_argv(self, argv: list[str]) -> None:
+        # Searching the imported libraries for garbage, as they load and on exit, is a quarter of a short run.
+        gc.set_threshold(100_000)
+        super().run_from_argv(argv)
+        gc.freeze()
+
+    def execute(self, *args: Any, **options: Any) -> str | None:
+        try:
+            return super().execute(*args, **options)
+        except (InputError, OSError) as error:
+            raise CommandError(printable(str(error))) from error
+
+
+class AnswersCommand(FileCommand):
+    """A command on a file of answers."""
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument(
@@ -38,17 +55,10 @@ class AnswersCommand(BaseCommand):
         )
         layout.add_arguments(parser)
 
-    def run_from_argv(self, argv: list[str]) -> None:
-        # Searching the imported libraries for garbage, as they load and on exit, is a quarter of a short run.
-        gc.set_threshold(100_000)
-        super().run_from_argv(argv)
-        gc.freeze()
 
-    def execute(self, *args: Any, **options: Any) -> str | None:
-        try:
-            return super().execute(*args, **options)
-        except (InputError, OSError) as error:
-            raise CommandError(error) from error
+def printable(text: str) -> str:
+    """Ids and labels come from files, and a control character in one could rewrite the terminal."""
+    return re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", "\N{REPLACEMENT CHARACTER}", text)
 
 
 def input_paths(options: dict[str, Any]) -> list[Path]:

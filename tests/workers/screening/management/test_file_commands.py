@@ -94,6 +94,24 @@ def test_bad_input_names_the_file_and_row_and_writes_nothing(command):
     assert everything() == before
 
 
+def test_a_control_character_in_an_id_never_reaches_the_terminal():
+    Path("answers.csv").write_text("task,worker,label\nq\x1b[2J,a,x\nr,b,x\n")
+    Path("gold.csv").write_text("task,label\nq\x1b[2J,x\nr,x\n")
+    summary = run(*SCREEN, "--out", "out")
+    assert "[2J" in summary
+    assert "\x1b" not in summary
+
+
+def test_a_confirmed_key_is_no_longer_suspect():
+    rows = [(f"q{q}", f"w{w}", "xy"[q % 2]) for q in range(10) for w in range(40)]
+    write_csv("answers.csv", ["task", "worker", "label"], rows)
+    write_csv("gold.csv", ["task", "label"], [("q0", "y"), *((f"q{q}", "xy"[q % 2]) for q in range(1, 8))])
+    assert "1 suspect_key" in run(*SCREEN, "--out", "out")
+    assert "suspect_key" not in run(*SCREEN, "--out", "out", "--confirm-key", "q0")
+    with pytest.raises(CommandError, match="needs a gold question, not 'q9'"):
+        run(*SCREEN, "--out", "out", "--confirm-key", "q9")
+
+
 def test_an_impossible_threshold_is_refused():
     with pytest.raises(CommandError, match="required accuracy must be above 0 and at most 1"):
         run(*SCREEN, "--out", "out", "--required-accuracy", "70")

@@ -7,7 +7,13 @@ from django.core.management.base import CommandParser
 
 from workers.formats.report import counted
 from workers.report.outputs import check_labels_file, is_stream, write_labels
-from workers.screening.management.file_command import AnswersCommand, input_paths, progress_bar, read_input
+from workers.screening.management.file_command import (
+    AnswersCommand,
+    input_paths,
+    printable,
+    progress_bar,
+    read_input,
+)
 from workers.stats.aggregation import AGGREGATIONS, aggregate
 from workers.stats.answers import Answers
 
@@ -42,4 +48,4 @@ class Command(AnswersCommand):
             f"{(labels.confidence < UNSURE_BELOW).sum():,} with a confidence below {UNSURE_BELOW:.0%}."
         )
         summary = self.stderr if is_stream(path) else self.stdout
-        summary.write("\n".join([*report.lines(), wrote]), style_func=str)
+        summary.write(printable("\n".join([*report.lines(), wrote])), style_func=str)

@@ -5,10 +5,17 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
+from workers.formats.errors import InputError, quoted
 from workers.report.bans import review_bans
 from workers.report.outputs import check_folder, write_screening
 from workers.report.summary import summary_lines
-from workers.screening.management.file_command import AnswersCommand, input_paths, progress_bar, read_input
+from workers.screening.management.file_command import (
+    AnswersCommand,
+    input_paths,
+    printable,
+    progress_bar,
+    read_input,
+)
 from workers.stats.answers import Answers
 from workers.stats.policy import METHODS, Policy
 
@@ -41,6 +48,13 @@ class Command(AnswersCommand):
             metavar="P",
             help="the probability of not reading from which `mixture` excludes (default: %(default)s)",
         )
+        parser.add_argument(
+            "--confirm-key",
+            action="append",
+            default=[],
+            metavar="QUESTION",
+            help="count this gold question although its key looks suspect; may be repeated",
+        )
 
     def handle(self, *args: Any, **options: Any) -> None:
         # These take most of the start-up time, which `--help` and a mistyped option need not wait for.
@@ -52,10 +66,17 @@ class Command(AnswersCommand):
         with progress_bar() as progress:
             file = read_input(options)
             check_folder(folder, input_paths(options), bans=bool(file.banned))
+            if unknown := sorted(set(options["confirm_key"]) - set(file.gold)):
+                raise InputError(f"--confirm-key needs a gold question, not {quoted(unknown)}.")
             answers, report, banned = Answers.from_columns(**file.columns()), file.report, file.banned
             del file  # Its memory is better spent on the fit.
             report.name = Path(report.name).name  # The page gets passed on, and folders are private.
-            screening = screen(answers, policy, progress=lambda done, step: progress(0.1 + 0.8 * done, step))
+            screening = screen(
+                answers,
+                policy,
+                confirmed_keys=options["confirm_key"],
+                progress=lambda done, step: progress(0.1 + 0.8 * done, step),
+            )
 
             progress(0.9, "Writing")
             workers = screening.workers
@@ -64,7 +85,8 @@ class Command(AnswersCommand):
             written = write_screening(folder, screening, page, bans)
 
         wrote = f"Wrote {folder / written[0]}, with {', '.join(written[1:])} beside it."
-        self.stdout.write("\n".join([*report.lines(), "", *summary_lines(screening, bans), "", wrote]))
+        lines = [*report.lines(), "", *summary_lines(screening, bans), "", wrote]
+        self.stdout.write(printable("\n".join(lines)))
 
 
 def share(text: str) -> float:
