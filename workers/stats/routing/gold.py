@@ -6,29 +6,28 @@ from workers.stats.answers import Codes
 from workers.stats.routing.candidates import GoldCandidates
 from workers.stats.routing.profile import Profile
 
-_EASY_PART = {"probation": 0.6, "redirect": 0.8, "retain": 1.0}
+_EASY_PART = {"probation": 0.1, "redirect": 0.8, "retain": 1.0}
+_LABEL_DETOUR = 0.15
+"""How far along the gold, from easiest to hardest, to go for a label that has had one turn fewer."""
 
 
 def choose_gold(profile: Profile, gold: GoldCandidates, count: int, rng: np.random.Generator) -> Codes:
     """The ids of up to `count` questions: one from each band of difficulty, with labels evened out.
 
-    Probation draws on the easier gold, where a weak worker and a random one differ most. Even labels keep a
+    Probation draws on the easiest gold, where a weak worker and a random one differ most. Even labels keep a
     worker who always gives the commonest answer from passing.
     """
     order = np.lexsort((rng.random(len(gold.id)), gold.difficulty))
     if profile.ceiling is not None:
         order = order[gold.difficulty[order] <= profile.ceiling]
     count = min(count, len(order))
-    if not count:
-        return gold.id[:0]
-    order = order[: max(count, round(_EASY_PART[profile.track] * len(order)))]
-    used = np.zeros(len(gold.id))
+    place, label = (np.arange(len(order)) + 0.5) / max(len(order), 1), gold.label[order]
+    # The random start gives a rare label the same chance of the first turn as a common one.
+    turns = rng.random(label.max(initial=0) + 1)
     chosen = []
-    bands = np.array_split(order, count)
-    for band in (bands[index] for index in rng.permutation(count)):
-        labels = gold.label[band]
-        # Drawing the label first gives a rare one the same chance as a common one.
-        label = labels[np.argmin((used + rng.random(len(used)))[labels])]
-        used[label] += 1
-        chosen.append(rng.choice(band[labels == label]))
+    for aim in _EASY_PART[profile.track] * (rng.permutation(count) + rng.random(count)) / max(count, 1):
+        best = np.argmin(np.abs(place - aim) + _LABEL_DETOUR * turns[label])
+        place[best] = np.inf
+        turns[label[best]] += 1
+        chosen.append(order[best])
     return gold.id[chosen]

@@ -5,16 +5,24 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from workers.stats.answers import Codes
+from workers.stats.answers import Codes, Floats
 from workers.stats.routing.candidates import Candidates, GoldCandidates
 from workers.stats.routing.gold import choose_gold
 from workers.stats.routing.policy import RoutingPolicy
 from workers.stats.routing.profile import Profile, difficulty_for, gold_share, success_chance
 
-_RETAIN_SUCCESS = 0.75
-_GOLD_CANDIDATES = 200
+_RETAIN_SUCCESS = 0.78
+_GOLD_CANDIDATES = 300
 _TYPICAL_DIFFICULTY_SE = 1.0
 _HARDEST = 20.0
+
+_TOO_HARD = 2.5
+"""How much worse it is for a question to lie above the target than below it."""
+_STARTED = 0.3
+"""The head start of a question that has votes, so that labels are finished as the project goes."""
+_DISPUTED = 4.0
+_ARBITER = 0.8
+"""The ability above which a worker is drawn to disputed questions, and below which they are kept off them."""
 
 
 @dataclass(frozen=True)
@@ -69,7 +77,18 @@ def _ranked(
     if profile.is_redirected:
         chance = success_chance(profile, candidates.difficulty, candidates.options, candidates.difficulty_se)
         allowed &= chance >= policy.success_floor
-    gap = candidates.difficulty - plan.target
-    misfit = np.where(gap > 0, 2 * gap, -gap) - (candidates.votes > 0)
-    order = np.lexsort((rng.random(len(gap)), misfit))
+    order = np.lexsort((rng.random(len(allowed)), _misfit(profile, plan, candidates)))
     return candidates.id[order[allowed[order]]]
+
+
+def _misfit(profile: Profile, plan: Plan, candidates: Candidates) -> Floats:
+    """How badly each candidate suits the worker, in logits of difficulty."""
+    gap = candidates.difficulty - plan.target
+    started = candidates.votes > 0
+    dispute = (candidates.votes > 1) * (1 - candidates.confidence)
+    if profile.track == "probation":
+        # An answer is evidence about a worker only where there is a consensus to compare it with.
+        strength, welcome = -1.0, started * (_STARTED + candidates.confidence)
+    else:
+        strength, welcome = min(max(profile.ability - _ARBITER, -1), 1), started * _STARTED
+    return np.maximum(_TOO_HARD * gap, -gap) - welcome - _DISPUTED * strength * dispute

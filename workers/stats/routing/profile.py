@@ -88,7 +88,7 @@ def gold_share(policy: RoutingPolicy, profile: Profile) -> float:
     """Falls from the first share to the last as doubt about the worker fades. Skips earn no trust."""
     if profile.track == "probation":
         return policy.first_gold_share
-    doubt = min(1.0, max(profile.p_fraud / 0.2, 0.5 ** (profile.answers / 10)))
+    doubt = min(1.0, max(profile.p_fraud / 0.2, 0.5 ** (profile.answers / 7)))
     return policy.last_gold_share + doubt * (policy.first_gold_share - policy.last_gold_share)
 
 

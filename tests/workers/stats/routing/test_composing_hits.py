@@ -52,8 +52,8 @@ def test_a_cleared_workers_gold_spans_the_difficulties():
 
 
 def test_gold_is_even_across_labels_though_one_label_is_rare():
-    chosen = gold_in(hit(Profile(), labels="aaab"))
-    assert np.sum(chosen % 4 == 3) == 4
+    chosen = np.concatenate([gold_in(hit(Profile(), labels="aaab", seed=seed)) for seed in range(20)])
+    assert np.mean(chosen % 4 == 3) > 0.37
 
 
 def test_gold_is_as_likely_in_any_position():
@@ -111,3 +111,13 @@ def test_a_hit_keeps_its_limits_and_nothing_starves(verdict, ability, ceiling, s
     assert all(difficulty[each] <= limit for each in work(ids))
     assert all(gold[each] <= limit for each in gold_in(ids))
     assert (len(ids) > 0) == any(each <= limit for each in difficulty)
+
+
+def test_disputed_questions_go_to_strong_workers_and_not_to_weak_ones():
+    rows = [(index, 0.0, 1.0, 4, 2, 0.5 if index < 30 else 0.9) for index in range(60)]
+    candidates, no_gold = Candidates.from_rows(rows), GoldCandidates.from_rows([])
+    strong, weak = (
+        compose_hit(POLICY, each, plan_hit(POLICY, each, 4), candidates, no_gold, np.random.default_rng(0))
+        for each in (STRONG, WEAK)
+    )
+    assert max(strong) < 30 <= min(weak)
