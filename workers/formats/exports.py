@@ -8,8 +8,8 @@ from hashlib import sha256
 import polars as pl
 
 from workers.formats import columns, label_studio
+from workers.formats.cells import cell_text
 from workers.formats.quantities import flags
-from workers.formats.records import cell_text
 from workers.formats.tables import Table
 
 

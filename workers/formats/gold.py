@@ -4,9 +4,9 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
 
 from workers.formats import columns
+from workers.formats.cells import NotChoices, choices_in
 from workers.formats.choices import join_choices
 from workers.formats.errors import InputError, quoted
-from workers.formats.labels import NotChoices, choices_in
 from workers.formats.reading import Source, read_table
 from workers.formats.report import counted
 from workers.formats.spellings import respelled, respellings

@@ -2,8 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from typing import Any
 
+from workers.formats.cells import NotChoices, cell_text, choices_in
+from workers.formats.choices import join_choices
 from workers.formats.errors import InputError
 
 _ANNOTATION_FIELDS = ("created_at", "updated_at", "lead_time", "was_cancelled", "ground_truth")
@@ -27,14 +30,27 @@ def task_rows(task: Mapping[str, Any], where: str) -> Iterator[dict[str, Any]]:
         raise InputError(f"{where}: this is not shaped like a Label Studio task ({error!r}).") from error
 
 
-def _about(annotation: Mapping[str, Any]) -> dict[str, Any]:
+def chosen_labels(annotation: Mapping[str, Any]) -> dict[str, str]:
+    """The label given in each control that holds choices, just as an export of it would read."""
+    labels = {}
+    for control, values in _results(annotation).items():
+        with suppress(NotChoices):
+            labels[control] = join_choices(choices_in(cell_text(values)))
+    return labels
+
+
+def annotator(annotation: Mapping[str, Any]) -> Any:
     person = annotation.get("completed_by")
+    return person.get("id", person.get("email")) if isinstance(person, dict) else person
+
+
+def _about(annotation: Mapping[str, Any]) -> dict[str, Any]:
     reviews = sorted(annotation.get("reviews") or (), key=lambda review: review.get("created_at") or "")
     rejected = annotation.get("last_action") == "rejected" or (
         reviews and reviews[-1].get("accepted") is False
     )
     return {name: annotation.get(name) for name in _ANNOTATION_FIELDS} | {
-        "annotator": person.get("id", person.get("email")) if isinstance(person, dict) else person,
+        "annotator": annotator(annotation),
         "annotation_id": annotation.get("id"),
         "status": "rejected" if rejected else "",
     }

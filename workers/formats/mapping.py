@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from dataclasses import dataclass
+from itertools import zip_longest
 
 from workers.formats import columns
 from workers.formats.errors import ChoiceNeeded, InputError, quoted
@@ -60,9 +61,9 @@ def slots(export: Export, layout: Layout) -> list[Slot]:
     """Where the answers are. Raises `ChoiceNeeded` where only the user can know."""
     table = export.table
     worker = named(table, layout.worker_column) if layout.worker_column else export.worker
-    questions = [named(table, name) for name in layout.question_column] or [export.question]
+    questions = [named(table, name) if name else export.question for name in layout.question_column or [""]]
     labels = [named(table, name) for name in layout.label_column]
-    golds = [named(table, name) for name in layout.gold_column]
+    golds = [named(table, name) if name else None for name in layout.gold_column]
     wide = layout.wide or _implied_wide(export, questions[0], worker, labels)
     if wide:
         ids = (questions[0] if wide == "workers" else worker) or table.find("id") or table.header[0]
@@ -71,8 +72,8 @@ def slots(export: Export, layout: Layout) -> list[Slot]:
         if wide == "workers":
             return [Slot(label, ids, None, gold) for label in labels]
         return [Slot(label, None, ids, None) for label in labels]
-    questions = [questions[0] or (worker and table.find("id")), *questions[1:]]
-    for role, found in (("worker", worker), ("question", questions[0])):
+    questions = [question or table.find("id") for question in questions]
+    for role, found in (("worker", worker), ("question", all(questions))):
         if not found:
             dropped = f" Dropped as personal data: {quoted(table.dropped)}." if table.dropped else ""
             cause = f"{table.name} has no column named {role!r}.{dropped}"
@@ -85,10 +86,13 @@ def slots(export: Export, layout: Layout) -> list[Slot]:
         )
     if shared := {worker, *questions} & set(labels) or {worker} & set(questions):
         raise InputError(f"{table.name}: the column {shared.pop()!r} cannot stand for two things.")
-    part = len(questions) < len(labels)
-    keys = golds or [None if part and export.kind == PLAIN else export.gold.get(label) for label in labels]
-    each = zip(labels, questions * len(labels) if part else questions, keys, strict=True)
-    return [Slot(label, question, worker, gold, part) for label, question, gold in each]
+    questions *= len(labels) // len(questions)
+    # A plain table's one gold column cannot be the key to several questions.
+    own_gold = {} if export.kind == PLAIN and len(labels) > 1 else export.gold
+    return [
+        Slot(label, question, worker, gold or own_gold.get(label), part=questions.count(question) > 1)
+        for label, question, gold in zip_longest(labels, questions, golds)
+    ]
 
 
 def _implied_wide(export: Export, question: str | None, worker: str | None, labels: list[str]) -> str:

@@ -136,7 +136,8 @@ def _other_times(table: Table, cells: pl.Series, column: str, order: str, usual:
             if not order:
                 row = table.frame[ROW][table.frame[column].index_of(differing[0]) or 0]
                 cause = f"{table.name}, row {row}: in {differing[0]!r} the day or the month could come first."
-                raise ChoiceNeeded(cause, "dates", "--dates day-first or --dates month-first")
+                meanings = {"day-first": "01/02/2024 is 1 February", "month-first": "01/02/2024 is January 2"}
+                raise ChoiceNeeded(cause, "dates", "--dates", meanings)
         values = values.fill_null(readings[order])
     return values - hours * 3600
 

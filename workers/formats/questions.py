@@ -4,9 +4,9 @@ import re
 from dataclasses import replace
 
 from workers.formats import columns
+from workers.formats.cells import NotChoices, choices_in
 from workers.formats.choices import join_choices
 from workers.formats.errors import InputError, RowErrors
-from workers.formats.labels import NotChoices, choices_in
 from workers.formats.quantities import flags, numbers
 from workers.formats.question_rows import QuestionRow, checked
 from workers.formats.reading import Source, read_table

@@ -3,34 +3,18 @@
 import io
 import json
 from collections.abc import Iterable, Iterator, Mapping
-from datetime import date, time, timedelta
 from itertools import chain, islice
 from typing import Any
 
 import polars as pl
 
 from workers.formats import columns, label_studio, tables
+from workers.formats.cells import cell_text
 from workers.formats.errors import InputError, RowErrors
 from workers.formats.sources import check_shape
 from workers.formats.tables import Table
 
 _BATCH = 10_000
-
-
-def cell_text(value: object) -> str:
-    """A JSON or spreadsheet value as text. `1`, `1.0` and `"1"` are all `1`; lists and objects stay JSON."""
-    match value:
-        case str():
-            return value
-        case bool():
-            return "true" if value else "false"
-        case float():
-            return "" if value != value else str(int(value)) if value.is_integer() else repr(value)
-        case int() | date() | time():
-            return str(value)
-        case timedelta():
-            return cell_text(value.total_seconds())
-    return json.dumps(value, ensure_ascii=False) if value else ""
 
 
 def read_json(name: str, data: bytes) -> Table:

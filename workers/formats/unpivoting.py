@@ -6,10 +6,11 @@ from dataclasses import dataclass, replace
 import polars as pl
 
 from workers.formats import columns
+from workers.formats.cells import NotChoices
 from workers.formats.choices import is_offered
 from workers.formats.errors import ChoiceNeeded, InputError, quoted
 from workers.formats.exports import LABEL_STUDIO, PLAIN, TURKLE, Export
-from workers.formats.labels import NotChoices, implied_separator, is_free_text, labels_of
+from workers.formats.labels import implied_separator, is_free_text, labels_of
 from workers.formats.layout import Layout
 from workers.formats.mapping import Slot, named
 from workers.formats.quantities import flags, numbers, times

@@ -9,8 +9,8 @@ from itertools import islice
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
 
 from workers.formats import columns, tables
+from workers.formats.cells import cell_text
 from workers.formats.errors import InputError
-from workers.formats.records import cell_text
 from workers.formats.sources import DAMAGED_ARCHIVE, Upload, check_shape
 from workers.formats.tables import Table
 

@@ -1,3 +1,3 @@
-from workers.projects.admin import projects
+from workers.projects.admin import imports, label_studio, projects
 
-__all__ = ["projects"]
+__all__ = ["imports", "label_studio", "projects"]

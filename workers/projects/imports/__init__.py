@@ -1,0 +1,1 @@
+"""From uploaded files to stored answers, gold and questions, and back."""

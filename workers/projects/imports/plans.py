@@ -1,0 +1,147 @@
+"""What an import would store: its files, read and reconciled with what the project already has."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, replace
+
+import polars as pl
+
+from workers.formats.answers import AnswerFile, read_answers
+from workers.formats.choices import is_offered, split_choices
+from workers.formats.errors import ROWS_KEPT, InputError, RowErrors, quoted
+from workers.formats.gold import Gold, match_gold, read_gold
+from workers.formats.layout import Layout
+from workers.formats.question_rows import QuestionRow
+from workers.formats.questions import read_questions
+from workers.formats.spellings import respelled, respellings
+from workers.formats.tables import Table
+from workers.formats.unpivoting import coded
+from workers.projects import questions
+from workers.projects.models import Answer, Import, ImportFile, Project
+
+Kind = ImportFile.Kind
+Offers = dict[str, tuple[Collection[str], bool]]
+"""For each question with options: those, and whether several may be chosen."""
+
+
+@dataclass(frozen=True)
+class Plan:
+    answers: AnswerFile | None
+    uploaded_questions: list[QuestionRow]
+    gold: Gold
+    """Every key that the files give, but for those that the project's own outrank."""
+    corrected: list[str]
+    """The gold questions whose stored key would change."""
+    notes: list[str]
+
+
+def kept_tables(upload: Import) -> dict[str, Table]:
+    return {kind: Table.from_bytes(bytes(data)) for kind, data in upload.files.values_list("kind", "table")}
+
+
+def make(project: Project, tables: Mapping[str, Table], layout: Layout) -> Plan:
+    """Raises `InputError` for anything that would stop the import or wrongly fail the workers."""
+    rows = read_questions(tables[Kind.QUESTIONS]) if Kind.QUESTIONS in tables else []
+    complete = questions.merged(project, rows, questions.details(project, [row.id for row in rows]))
+    with_options = project.questions.exclude(options=[]).values_list("external_id", "options", "multiple")
+    offers: Offers = {name: (options, several) for name, options, several in with_options}
+    offers |= {row.id: (row.options, row.several) for row in complete if row.options}
+    stored: Gold = {
+        name: tuple(key) for name, key in project.gold.values_list("question__external_id", "accepted")
+    }
+    gold: Gold = {row.id: row.gold for row in complete if row.gold}
+    chosen = set(Answer.objects.of(project).values_list("label", flat=True).distinct())
+    labels = chosen.union(*(options for options, _ in offers.values()))
+    several = any(each for _, each in offers.values()) or any(len(split_choices(each)) > 1 for each in chosen)
+
+    answers, notes = None, []
+    if Kind.ANSWERS in tables:
+        answers = read_answers(tables[Kind.ANSWERS], gold=tables.get(Kind.GOLD), layout=layout)
+        keys = stored | gold
+        waiting = {
+            *gold,
+            *project.gold.filter(question__answers=None).values_list("question__external_id", flat=True),
+        }
+        answers = _in_project_spelling(answers, waiting, labels.union(*keys.values()))
+        _check_options(answers, offers)
+        notes += answers.report.remarks()
+        given = answers.gold
+        # An export imported again must not bring back a key that an operator has since corrected.
+        if Kind.GOLD not in tables and (outranked := [n for n in given if keys.get(n, given[n]) != given[n]]):
+            notes.append(f"Kept the project's own gold where the file has another: {quoted(outranked)}.")
+            given = given | {name: keys[name] for name in outranked}
+        gold |= given
+        if answered := {name: keys[name] for name in answers.names("question") if name in keys}:
+            offered = labels.union(answers.names("label"), layout.options)
+            match_gold(answered | gold, answers.names("question"), offered, answers.report.name)
+        elif keys and not given:
+            notes.append("None of the project's gold questions is among these answers.")
+    elif Kind.GOLD in tables:
+        given = read_gold(tables[Kind.GOLD], several_choices=several)
+        if labels:
+            known = [*project.questions.values_list("external_id", flat=True), *(row.id for row in rows)]
+            sets = [
+                key
+                for name in given
+                if name in offers
+                for key in given[name]
+                if is_offered(key, *offers[name])
+            ]
+            given, notes = match_gold(given, known, labels.union(sets), tables[Kind.GOLD].name)
+        gold |= given
+    elif chosen and (loose := {row.id: row.gold for row in complete if row.gold and not row.options}):
+        matched, notes = match_gold(loose, loose, labels, tables[Kind.QUESTIONS].name)
+        gold |= matched
+    for name in gold.keys() & offers.keys():
+        if strange := [key for key in gold[name] if not is_offered(key, *offers[name])]:
+            raise InputError(f"The gold {quoted(strange)} is not an option of question {name!r}.")
+    corrected = [name for name, key in gold.items() if stored.get(name, key) != key]
+    return Plan(answers, rows, gold, corrected, notes)
+
+
+def _in_project_spelling(file: AnswerFile, waiting: Collection[str], labels: Collection[str]) -> AnswerFile:
+    """Respell ids as the gold questions that still wait for answers, and labels as the project's own."""
+    given = {*file.names("label"), *(label for key in file.gold.values() for label in key), *file.scale}
+    changes = {
+        "question": respellings(file.names("question"), waiting, "question") if waiting else {},
+        # A file that has both spellings means two things by them.
+        "label": {old: new for old, new in respellings(given, labels, "label").items() if new not in given},
+    }
+    if not any(changes.values()):
+        return file
+    ids, spelled = changes.values()
+    file.report.notes += [respelled(what, each) for what, each in changes.items() if each]
+
+    def respell(names: Collection[str]) -> tuple[str, ...]:
+        return tuple(spelled.get(name, name) for name in names)
+
+    columns = [
+        coded(file.frame[name].cast(pl.String).replace(each)) for name, each in changes.items() if each
+    ]
+    return replace(
+        file,
+        frame=file.frame.with_columns(columns),
+        gold={ids.get(name, name): tuple(sorted(respell(key))) for name, key in file.gold.items()},
+        options={ids.get(name, name): respell(options) for name, options in file.options.items()},
+        scale=respell(file.scale),
+        texts={ids.get(name, name): text for name, text in file.texts.items()},
+    )
+
+
+def _check_options(file: AnswerFile, offers: Offers) -> None:
+    if not offers:
+        return
+    pairs = file.frame.group_by("question", "label").agg(pl.col("row").min(), pl.len()).sort("row")
+    wrong = [
+        (row, question, label, count)
+        for question, label, row, count in pairs.iter_rows()
+        if question in offers and not is_offered(label, *offers[question])
+    ]
+    problems = [
+        (
+            row,
+            f"{label!r} is not an option of question {question!r}, which has {quoted(offers[question][0])}.",
+        )
+        for row, question, label, _ in wrong[:ROWS_KEPT]
+    ]
+    if problems:
+        raise RowErrors(file.report.name, problems, sum(count for *_, count in wrong))

@@ -1,0 +1,170 @@
+"""Storing an import: its answers go in out of sight, in short transactions, and then appear at once."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from datetime import UTC, datetime
+from typing import Any
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from workers.formats.answers import AnswerFile
+from workers.formats.choices import split_choices
+from workers.formats.layout import Layout
+from workers.formats.question_rows import QuestionRow
+from workers.formats.sources import MAX_NAME
+from workers.platforms import audit, bulk, jobs
+from workers.platforms.audit import Actor
+from workers.projects import answers, gold, names, projects, questions, signals
+from workers.projects.imports import plans, undoing
+from workers.projects.models import Answer, Ban, Batch, Import, Project, Question
+
+ROWS_PER_TRANSACTION = 10_000
+
+
+def store(attempt: jobs.Attempt, upload: Import, actor: Actor) -> None:
+    """After a crash it carries on with the same batch. After an error, nothing of it is left."""
+    attempt.progress(0.02, "Reading the files")
+    try:
+        plan = plans.make(upload.project, plans.kept_tables(upload), Layout.from_arguments(upload.layout))
+        writer = _Writer(attempt, upload)
+        if plan.answers:
+            writer.write_answers(plan.answers)
+        writer.publish(plan, actor)
+    except jobs.Superseded:
+        raise
+    except Exception:
+        upload.refresh_from_db()
+        undoing.remove_hidden(attempt, upload)
+        raise
+
+
+class _Writer:
+    def __init__(self, attempt: jobs.Attempt, upload: Import) -> None:
+        self.attempt, self.upload, self.project = attempt, upload, upload.project
+        self.question_ids: list[int] = []
+        self.conflicting = 0
+        with self.turn():
+            self.batch = upload.batch or self.project.batches.create(kind=Batch.Kind.IMPORT, hidden=True)
+            upload.change(batch=self.batch)
+
+    @contextmanager
+    def turn(self) -> Iterator[None]:
+        with self.attempt.writing():
+            projects.lock(self.project)
+            yield
+
+    def slices(self, size: int, start: float, end: float, step: str) -> Iterator[slice]:
+        for first in range(0, size, ROWS_PER_TRANSACTION):
+            self.attempt.progress(start + (end - start) * first / size, f"{step}: {first:,} of {size:,}")
+            yield slice(first, first + ROWS_PER_TRANSACTION)
+
+    def write_answers(self, file: AnswerFile) -> None:
+        worker_ids, question_ids = self.write_workers(file), self.write_questions(file)
+        labels = np.array(file.names("label"), dtype=object)
+        for rows in self.slices(len(file.frame), 0.25, 0.95, "Storing answers"):
+            part = file.frame[rows]
+            columns: dict[str, Sequence[Any]] = {
+                "question_id": _decoded(part["question"], question_ids),
+                "worker_id": _decoded(part["worker"], worker_ids),
+                "label": _decoded(part["label"], labels),
+                "seconds": part["seconds"].to_list(),
+                "source_id": part["source_id"].str.head(MAX_NAME).to_list(),
+            }
+            if not part["submitted_at"].is_null().all():
+                times = part["submitted_at"].to_list()
+                columns["submitted_at"] = [t if t is None else datetime.fromtimestamp(t, UTC) for t in times]
+            with self.turn():
+                created = answers.add(self.batch, columns)
+            if created < len(part):
+                self.conflicting += answers.conflicts(columns)
+
+    def write_workers(self, file: AnswerFile) -> NDArray[np.int64]:
+        given, ids = file.names("worker"), {}
+        for rows in self.slices(len(given), 0.08, 0.1, "Adding workers"):
+            with self.turn():
+                ids |= names.worker_ids(self.project.platform_id, given[rows])
+        return np.array([ids[name] for name in given])
+
+    def write_questions(self, file: AnswerFile) -> NDArray[np.int64]:
+        answered = file.names("question")
+        given = answered + sorted({*file.options, *file.gold}.difference(answered))
+        same = {"project_id": self.project.pk, "first_batch": self.batch.pk}
+        same |= {"options": list(_declared(file)), "multiple": bool(_declared(file)) and _has_sets(file)}
+        for rows in self.slices(len(given), 0.1, 0.25, "Adding questions"):
+            new = {"external_id": given[rows], "text": [file.texts.get(name, "") for name in given[rows]]}
+            with self.turn():
+                bulk.insert(Question, new, same, unique=["project_id", "external_id"])
+            self.question_ids += map(names.question_ids(self.project, given[rows]).__getitem__, given[rows])
+        return np.array(self.question_ids)
+
+    def publish(self, plan: plans.Plan, actor: Actor) -> None:
+        """Everything that readers can notice happens in this one transaction."""
+        project, upload, file = self.project, self.upload, plan.answers
+        self.attempt.progress(0.96, "Finishing")
+        created = Answer.objects.filter(batch=self.batch).count()
+        rows = [replace(row, gold=plan.gold.get(row.id, ())) for row in plan.uploaded_questions]
+        if file and _declared(file):
+            bare = project.questions.filter(options=[]).values_list("external_id", flat=True)
+            rest = file.options.keys() & set(bare) - {row.id for row in rows}
+            several = _has_sets(file)
+            rows += [QuestionRow(name, options=file.options[name], several=several) for name in sorted(rest)]
+        with self.turn():
+            project.refresh_from_db()
+            keys = {
+                name: row["gold__accepted"] or []
+                for name, row in questions.details(project, plan.gold).items()
+            }
+            keys = {name: [keys.get(name, []), list(key)] for name, key in plan.gold.items()}
+            keys = {name: change for name, change in keys.items() if change[0] != change[1]}
+            edited = questions.store(project, rows, actor, self.batch.pk)
+            same = {"project_id": project.pk, "first_batch": self.batch.pk}
+            bulk.insert(Question, {"external_id": list(keys)}, same, unique=["project_id", "external_id"])
+            gold.set_keys(
+                project, {name: new for name, (_, new) in keys.items()}, actor, f"From {upload.name}"
+            )
+            replaced: dict[str, Any] = {"gold": keys, "questions": edited.edits}
+            if file and file.scale and list(file.scale) != project.scale:
+                replaced["scale"] = [project.scale, list(file.scale)]
+                projects.update(project, actor, f"From {upload.name}", scale=list(file.scale))
+            outcome = {
+                "answers": created,
+                "existing": len(file.frame) - created if file else 0,
+                "conflicting": self.conflicting,
+                "gold": len(keys),
+                "questions": edited.created + edited.updated,
+                "scale": int("scale" in replaced),
+                "bans": self.write_bans(file) if file else 0,
+            }
+            Batch.objects.filter(pk=self.batch.pk).update(hidden=False)
+            upload.change(
+                state=Import.State.STORED, outcome=outcome, replaced=replaced, preview=upload.summary
+            )
+            upload.files.all().delete()
+            audit.record(project.platform_id, actor, "Imported", f"{project.name}: {upload.name}", **outcome)
+            if created:
+                signals.answers_changed.send(Project, project=project, question_ids=self.question_ids)
+
+    def write_bans(self, file: AnswerFile) -> int:
+        ids = names.worker_ids(self.project.platform_id, file.banned)
+        columns: dict[str, Any] = {
+            "worker_id": [ids[name] for name in file.banned],
+            "reason": [*file.banned.values()],
+        }
+        same = {"project_id": self.project.pk, "source_id": self.upload.pk}
+        return bulk.insert(Ban, columns, same, unique=["project_id", "worker_id"])
+
+
+def _decoded(column: pl.Series, values: NDArray[Any]) -> list[Any]:
+    return values[column.to_physical().to_numpy()].tolist()
+
+
+def _declared(file: AnswerFile) -> tuple[str, ...]:
+    """The options that the operator gave for every question."""
+    return next(iter(file.options.values()), ())
+
+
+def _has_sets(file: AnswerFile) -> bool:
+    return any(len(split_choices(label, _declared(file))) > 1 for label in file.names("label"))

@@ -1,0 +1,1 @@
+"""The live link that applies Label Studio's annotations as they are made."""
