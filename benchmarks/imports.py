@@ -34,14 +34,18 @@ def write_answers(path: Path, size: int) -> None:
     """Five answers to a question, with times, in no order."""
     rng = np.random.default_rng(0)
     question = np.arange(size) // OVERLAP
-    worker = (rng.integers(WORKERS, size=question[-1] + 1)[question] + np.arange(size) % OVERLAP * 997) % WORKERS
+    worker = (
+        rng.integers(WORKERS, size=question[-1] + 1)[question] + np.arange(size) % OVERLAP * 997
+    ) % WORKERS
     right = rng.random(size) < 0.75
     moments = pl.Series(1_700_000_000 + rng.integers(10**7, size=size))
     frame = pl.DataFrame(
         {
             "task": "question-" + pl.Series(question).cast(pl.String),
             "worker": "A" + pl.Series(10**12 + worker * 7919).cast(pl.String),
-            "label": np.array(["cat", "dog", "bird", "fish"])[np.where(right, question, rng.integers(4, size=size)) % 4],
+            "label": np.array(["cat", "dog", "bird", "fish"])[
+                np.where(right, question, rng.integers(4, size=size)) % 4
+            ],
             "seconds": rng.gamma(3, 3, size).round(1),
             "submitted_at": pl.from_epoch(moments).dt.strftime("%Y-%m-%dT%H:%M:%SZ"),
         }
@@ -171,7 +175,9 @@ def measure(site: RunningSite, path: Path, size: int) -> dict[str, str]:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
     parser.add_argument("--answers", type=int, default=1_000_000)
     parser.add_argument("--database-url", default="", help="an empty PostgreSQL database; default: SQLite")
     arguments = parser.parse_args()

@@ -1,3 +1,3 @@
-from workers.screening.admin import overview
+from workers.screening.admin import bans, overview
 
-__all__ = ["overview"]
+__all__ = ["bans", "overview"]
