@@ -3,7 +3,7 @@
     python -m benchmarks.screening_speed [--answers N] [--peer PYTHON]
 
 PYTHON is an interpreter that has crowd-kit. Each measurement runs in a process of its own, and starts from
-answers already in memory. Memory is that process's peak.
+columns of text in memory. Only `screen` is given the gold. Memory is that process's peak.
 """
 
 import argparse
@@ -14,6 +14,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -28,10 +29,10 @@ from workers.stats.screening import screen
 OPTIONS, VOTES, PER_WORKER = 4, 5, 100
 
 PEER = """
-import json, resource, sys, time
-import numpy, pandas
+import json, pickle, resource, sys, time
+import pandas
 from crowdkit.aggregation import DawidSkene
-frame = pandas.DataFrame(dict(numpy.load(sys.argv[1])))
+frame = pandas.DataFrame(pickle.load(open(sys.argv[1], "rb"))[0])
 wall, cpu, model = time.perf_counter(), time.process_time(), DawidSkene()
 model.fit_predict(frame)
 peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
@@ -39,8 +40,8 @@ print(json.dumps([time.perf_counter() - wall, time.process_time() - cpu, peak, l
 """
 
 
-def simulate(size: int) -> Answers:
-    """A fifth of the workers cheat, and a tenth of their answers are to gold. Every answer has a time."""
+def simulate(size: int) -> tuple[dict[str, list[str]], dict[str, str]]:
+    """Columns of text, and gold. A fifth of the workers cheat, and a tenth of the answers are to gold."""
     rng = np.random.default_rng(0)
     workers, questions, gold = size // PER_WORKER, size // VOTES, max(size // 1000, 20)
     truth, difficulty = rng.integers(OPTIONS, size=questions), rng.normal(0, 1.2, questions)
@@ -51,26 +52,29 @@ def simulate(size: int) -> Answers:
         others = gold + rng.choice(questions - gold, PER_WORKER * 9 // 10, replace=False)
         asked[i] = np.append(rng.choice(gold, PER_WORKER // 10, replace=False), others)
         given[i] = each.answer(rng, truth[asked[i]], difficulty[asked[i]], OPTIONS)
-    order, none = np.argsort(asked.ravel(), kind="stable"), np.empty((0, 2), dtype=np.intp)
-    return Answers(
-        questions=tuple(f"q{i:08}" for i in range(questions)),
-        workers=tuple(f"w{i:08}" for i in range(workers)),
-        labels=tuple("abcd"),
-        question=asked.ravel()[order],
-        worker=order // PER_WORKER,
-        label=given.ravel()[order],
-        seconds=rng.lognormal(2, 0.5, len(order)),
-        submitted_at=rng.uniform(0, 1e6, len(order)),
-        judged=np.ones(len(order), dtype=bool),
-        gold=np.column_stack([np.arange(gold), truth[:gold]]),
-        options=none,
-        scale=none[:, 0],
+    tasks = np.array([f"q{i}" for i in range(questions)], dtype=object)
+    names, labels = (
+        np.array([f"w{i}" for i in range(workers)], dtype=object),
+        np.array(list("abcd"), dtype=object),
+    )
+    columns = {
+        "task": tasks[asked.ravel()],
+        "worker": names.repeat(PER_WORKER),
+        "label": labels[given.ravel()],
+    }
+    return {name: each.tolist() for name, each in columns.items()}, dict(
+        zip(tasks[:gold], labels[truth[:gold]], strict=True)
     )
 
 
+def prepare(size: int, path: Path) -> None:
+    path.write_bytes(pickle.dumps(simulate(size)))
+
+
 def measure(job: str, path: Path) -> None:
-    answers, steps = pickle.loads(path.read_bytes()), []
+    (columns, gold), steps = pickle.loads(path.read_bytes()), []
     wall, cpu = time.perf_counter(), time.process_time()
+    answers = Answers.from_columns(*columns.values(), gold=gold if job == "screen" else None)
     if job == "screen":
         screen(answers)
     else:
@@ -88,12 +92,16 @@ def report(name: str, *command: str | Path) -> None:
 
 def live() -> None:
     """A submission of 20 answers, by a worker with a short history and with a long one."""
-    answers = simulate(20_000)
+    columns, gold = simulate(20_000)
+    answers = Answers.from_columns(*columns.values(), gold=gold)
     found, rng = screen(answers), np.random.default_rng(0)
     keys = {question: [answers.labels[label]] for question, label in answers.gold.tolist()}
     state, times = b"", []
     for _ in range(500):
-        chosen = [*rng.choice(20, 4, replace=False), *(20 + rng.choice(3000, 16, replace=False))]
+        chosen = [
+            *rng.choice(list(keys), 4, replace=False),
+            *rng.choice(np.flatnonzero(~answers.is_gold), 16, replace=False),
+        ]
         hit = [
             LiveAnswer(
                 answers.questions[i],
@@ -129,19 +137,15 @@ def main() -> None:
         return measure(arguments.measure[0], Path(arguments.measure[1]))
     print(f"| {arguments.answers:,} answers | Wall | CPU | Memory | Iterations |\n|---|---|---|---|---|")
     with tempfile.TemporaryDirectory() as folder:
-        ours, theirs, answers = (
-            Path(folder, "answers"),
-            Path(folder, "answers.npz"),
-            simulate(arguments.answers),
-        )
-        ours.write_bytes(pickle.dumps(answers))
-        np.savez(theirs, task=answers.question, worker=answers.worker, label=answers.label)
-        del answers
+        ours = Path(folder, "answers")
+        # A child's peak memory starts from its parent's, so the parent stays small.
+        with ProcessPoolExecutor(1) as pool:
+            pool.submit(prepare, arguments.answers, ours).result()
         for job in "screen", "default", "dawid-skene":
             name = job if job == "screen" else f"aggregate, {job}"
             report(name, sys.executable, "-m", "benchmarks.screening_speed", "--measure", job, ours)
         if arguments.peer:
-            report("crowd-kit, Dawid-Skene", arguments.peer, "-c", PEER, theirs)
+            report("crowd-kit, Dawid-Skene", arguments.peer, "-c", PEER, ours)
     return live()
 
 

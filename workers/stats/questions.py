@@ -7,7 +7,7 @@ import numpy as np
 from workers.stats.answers import Answers, Floats
 from workers.stats.choices import REST
 from workers.stats.labelling import label_table
-from workers.stats.mixture import labels
+from workers.stats.mixture import labels, mistakes
 from workers.stats.mixture.crowd import Crowd
 from workers.stats.mixture.flags import joined
 from workers.stats.mixture.model import DIFFICULTIES, moments
@@ -22,9 +22,12 @@ _CANDIDATE_CONFIDENCE, _CANDIDATE_VOTES = 0.98, 4
 @dataclass(frozen=True)
 class Consensus:
     labels: LabelTable
+    lure: float
     dependence: float
     pooling: Floats
     """Per cell: what the confusion matrices add to the mixture's log-likelihood."""
+    honest: Floats
+    """Per cell: its honest votes."""
     votes: Floats
     """Per question: those that count."""
 
@@ -33,24 +36,27 @@ def consensus(answers: Answers, crowd: Crowd) -> Consensus:
     fit, size = crowd.fit, len(answers.questions)
     votes, choices = fit.votes, fit.votes.choices
     support = labels.log_support(choices, fit.log_wrong, fit.log_gain)
-    blind = support + choices.log_prior(fit.class_shares, keyed=False)
+    honest = votes.per_cell(fit.honest_votes)
+    lure = mistakes.learn_lure(choices, fit.truth, honest)
+    clustering = mistakes.lure_support(choices, honest, lure)
+    blind = support + clustering + choices.log_prior(fit.class_shares, keyed=False)
     dependence = labels.learn_dependence(choices, blind, fit.strength)
     pooling = np.zeros(len(choices))
     if choices.shared and len(votes):
         pooling = (labels.confusion_support(votes, fit.voice, fit.truth) - support) / 2
         pooling = np.where(choices.keys[choices.question] > 0, 0, pooling + choices.highest(-pooling)[choices.question])
-    log_weight = support + pooling + choices.log_prior(fit.class_shares)
+    log_weight = support + pooling + clustering + choices.log_prior(fit.class_shares)
     truth = labels.calibrated(choices, log_weight, fit.strength, dependence)
     count, counted = np.bincount(votes.question, minlength=size), np.bincount(votes.question, fit.voice, size) * 1.0
     table = label_table(answers.questions, answers.labels, choices, truth, counted, count)
-    return Consensus(table, dependence, pooling, counted)
+    return Consensus(table, lure, dependence, pooling, honest, counted)
 
 
 def question_table(answers: Answers, crowd: Crowd, found: Consensus, calibration: Calibration, policy: Policy) -> QuestionTable:
     fit, health, count = crowd.fit, crowd.health, found.labels.answers
     choices = fit.votes.choices
     difficulty, difficulty_se = moments(np.log(fit.difficulty), DIFFICULTIES)
-    honest = np.bincount(fit.votes.cell, fit.honest_votes, len(choices))
+    honest = found.honest
     sure = (found.labels.confidence >= _CANDIDATE_CONFIDENCE) & (choices.total(honest) >= _CANDIDATE_VOTES - 0.5)
     named = {
         "suspect_key": health.suspect,

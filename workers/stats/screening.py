@@ -62,7 +62,7 @@ def screen(
         *run_alerts(crowd, workers, questions, population.hold),
         *rasch.alerts(calibration, answers.questions),
     ]
-    population = replace(population, dependence=found.dependence)
+    population = replace(population, lure=found.lure, dependence=found.dependence)
     agreement = krippendorff_alpha(answers)
     report(1.0, "Done")
     return Screening(policy, workers, questions, found.labels, alerts, population.to_bytes(), agreement)

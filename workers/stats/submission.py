@@ -20,6 +20,7 @@ from workers.stats.mixture.model import (
     Population,
     bounded_exp,
     column,
+    log_bell,
     moments,
     weigh_answers,
     weigh_votes,
@@ -158,6 +159,7 @@ class Submission:
             state=self._states(),
         )
         log_weight = labels.log_support(choices, self._log_wrong, self._log_gain) + self._log_prior
+        log_weight += mistakes.lure_support(choices, self._honest, self._population.lure)
         truth = labels.calibrated(choices, log_weight, self._strength, self._population.dependence)
         return questions, label_table(names, self._labels, choices, truth, self._counted, count)
 
@@ -196,7 +198,9 @@ class Submission:
         keys += [key for key in kept["key"].tolist() if key not in keys]
         entry = np.array([keys.index(key) for key in kept["key"].tolist()], dtype=np.intp)
         size, named = len(keys), choices.label != REST
-        count, expected = (np.bincount(entry, kept[name], size) * 1.0 for name in ("count", "expected"))
+        count, expected = (
+            np.bincount(entry, kept[name], size).astype(float) for name in ("count", "expected")
+        )
         before = Tally(np.zeros(size, dtype=np.intp), np.arange(size), count, expected, 1)
         count = count + np.bincount(self.votes.label, minlength=size)
         expected = expected + np.bincount(choices.label[named], even_shares(choices)[named], size)
@@ -216,7 +220,7 @@ def _state(answer: LiveAnswer, population: Population) -> QuestionState:
         log_seconds=np.nan if population.log_seconds is None else population.log_seconds,
         votes=0.0,
         strength=np.zeros(2),
-        log_wrong=(-0.5 * ((DIFFICULTIES - mean) / sd) ** 2).astype(np.float32),
+        log_wrong=log_bell(float(mean), float(sd)),
         log_gain=np.zeros((0, len(DIFFICULTIES)), dtype=np.float32),
         honest=np.zeros(0),
         labels=(),

@@ -54,14 +54,15 @@ def fit_crowd(
 
     # A ring that is the consensus can be seen only on gold, so likenesses there are discounted from the start.
     blocs = rings.find_links(votes, answers.worker, votes.gold & ~votes.right & answers.judged, votes.gold)
-    fit = Fit(votes, mistakes.ranks(answers.scale, len(answers.labels)), difficulty_prior)
+    fit = Fit(votes, mistakes.ranks(answers.scale, len(answers.labels)), difficulty_prior, Tally.of(votes))
+    fit.muted = rulings.excluded[answers.worker]
     fit.trusted = np.flatnonzero(rulings.trusted)
-    fit.voice = _voices(answers, votes, rulings, blocs.groups(workers))
-    fit.run(lambda share: progress(0.7 * share))
+    fit.share = _shares(answers, votes, rulings, blocs.groups(workers))
+    fit.run(lambda done: progress(0.7 * done))
 
     reference = Reference.of(votes, fit.truth, fit.agreement, fit.ease)
     ring, shared = _rings(answers, fit, reference, rulings)
-    voice = _voices(answers, votes, rulings, ring)
+    share = _shares(answers, votes, rulings, ring)
     asleep = _asleep(answers, fit, reference)
     health = GoldHealth.of(votes, fit.honest_votes, fit.ability_without(votes.gold))
     health = replace(health, suspect=health.suspect & ~rulings.confirmed)
@@ -69,11 +70,13 @@ def fit_crowd(
         1, 0.3 * np.count_nonzero(np.bincount(votes.question, votes.gold))
     )
     ignored = health.suspect[votes.question] & (not keys_in_doubt)
-    if asleep.any() or ignored.any() or (voice != fit.voice).any():
-        earlier = ~answers.judged | (np.isin(answers.worker, answers.worker[asleep]) & ~asleep)
-        fit.recast(_spells(answers, votes, earlier))
-        fit.voice, fit.ignored = voice, ignored
-        fit.run(lambda share: progress(0.7 + 0.25 * share))
+    if asleep.any() or ignored.any() or (share != fit.share).any():
+        if asleep.any():
+            earlier = ~answers.judged | (np.isin(answers.worker, answers.worker[asleep]) & ~asleep)
+            votes = _spells(answers, votes, earlier)
+            fit.recast(votes, Tally.of(votes))
+        fit.share, fit.ignored = share, ignored
+        fit.run(lambda done: progress(0.7 + 0.25 * done))
         reference = Reference.of(fit.votes, fit.truth, fit.agreement, fit.ease)
 
     log_seconds, usual_seconds = flags.usual_log_seconds(fit.votes, answers.seconds, fit.honest_votes)
@@ -91,12 +94,11 @@ def _spells(answers: Answers, votes: Votes, earlier: Mask) -> Votes:
     )
 
 
-def _voices(answers: Answers, votes: Votes, rulings: Rulings, group: Codes) -> Floats:
-    voice = ~rulings.excluded[answers.worker] * 1.0
-    grouped = (np.bincount(group)[group] > 1) & ~rulings.trusted & ~rulings.excluded
-    rows = np.flatnonzero(grouped[answers.worker])
-    voice[rows] = rings.one_voice(votes.question[rows], group[answers.worker[rows]])
-    return voice
+def _shares(answers: Answers, votes: Votes, rulings: Rulings, group: Codes) -> Floats:
+    share = np.ones(len(votes))
+    rows = np.flatnonzero(((np.bincount(group)[group] > 1) & ~rulings.trusted)[answers.worker])
+    share[rows] = rings.one_voice(votes.question[rows], group[answers.worker[rows]])
+    return share
 
 
 def _rings(answers: Answers, fit: Fit, reference: Reference, rulings: Rulings) -> tuple[Codes, Floats]:
@@ -107,7 +109,7 @@ def _rings(answers: Answers, fit: Fit, reference: Reference, rulings: Rulings) -
     if not len(links.first):
         return np.arange(workers), np.zeros(workers)
     # A ring makes its own wrong answers look like popular distractors, unless it is counted once.
-    honest = fit.honest[votes.voter] * _voices(answers, votes, rulings, links.groups(workers))
+    honest = ~fit.muted * fit.honest[votes.voter] * _shares(answers, votes, rulings, links.groups(workers))
     popularity = np.where(wrong, fit.distraction_by(honest) / fit.distraction_by(fit.honest_votes), 1)
     ability = fit.log_voters[:, PLAIN] + fit.population.ability_prior
     as_honest = (

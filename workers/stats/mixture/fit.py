@@ -16,11 +16,13 @@ from workers.stats.mixture.model import (
     BIASED,
     DIFFICULTIES,
     NOT_READING,
+    ONES,
     PLAIN,
     Grid,
     Population,
     bounded_exp,
     column,
+    log_bell,
     log_normalise,
     trusted_belief,
     weigh_answers,
@@ -34,8 +36,6 @@ _BLOCK = 4096
 _MOST_ROUNDS = 25
 _SETTLED = 1.5e-3
 """The mean change in an answer's chance of being right, and in a voter's of being honest, that ends the fit."""
-
-_ONES = np.ones(len(DIFFICULTIES), dtype=np.float32)
 
 
 @dataclass(frozen=True)
@@ -53,15 +53,17 @@ class _Block:
 class Fit:
     """Beliefs about every voter and question, which `run` brings to agreement."""
 
-    def __init__(self, votes: Votes, rank: Floats, difficulty_prior: Floats) -> None:
+    def __init__(self, votes: Votes, rank: Floats, difficulty_prior: Floats, tally: Tally) -> None:
         """`difficulty_prior` has a (mean, sd) row per question, NaN for none."""
         choices = votes.choices
         self.rank = rank
         self.population = Population()
         self.class_shares: Floats | None = None
         self.confusion = mistakes.expected_confusion(rank) if choices.shared else None
-        self.voice = np.ones(len(votes))
-        """Per answer: how much it counts as a vote."""
+        self.share = np.ones(len(votes))
+        """Per answer: 1, or its part of the one vote that a ring has."""
+        self.muted = np.zeros(len(votes), dtype=bool)
+        """Per answer: whether it is no vote. Its voter is still one of the crowd that the priors describe."""
         self.ignored = np.zeros(len(votes), dtype=bool)
         """Per answer: whether it is no evidence on its voter."""
         self.trusted = np.zeros(0, dtype=np.intp)
@@ -87,11 +89,11 @@ class Fit:
         self._reach = column(votes.reach)
         self._distraction = np.ones_like(self._reach)
         self._blocks = _blocks(votes)
-        self.recast(votes)
+        self.recast(votes, tally)
 
-    def recast(self, votes: Votes) -> None:
+    def recast(self, votes: Votes, tally: Tally) -> None:
         """Take the same answers with other voters. What is believed of each answer carries over."""
-        self.votes, self.tally = votes, Tally.of(votes)
+        self.votes, self.tally = votes, tally
         self.habits = self.tally.log_likelihoods()
         self._habit = column(self.tally.habit(votes))
         self._by_voter = _summing(votes.voter, votes.voters)
@@ -101,25 +103,27 @@ class Fit:
         if not len(self.votes):
             return
         if not self._started and self.votes.gold.any() and not self.votes.gold.all():
-            # Gold outranks consensus: it alone decides whose votes form the first one.
-            self._sweep()
-            self.log_answers[~self.votes.gold] = 0
-            self._weigh_voters()
+            self._start_from_gold()
         self._started = True
         for done in range(_MOST_ROUNDS):
             agreement, honest = self.agreement.copy(), self.honest
             self._sweep()
             self._weigh_voters()
-            self._learn()
             change = max(np.abs(self.agreement - agreement).mean(), np.abs(self.honest - honest).mean())
             progress(1 - 0.8 ** (done + 1))
-            if change < _SETTLED:
+            if change < _SETTLED and self.population != Population():
                 break
+            self._learn()
 
     def recount(self, muted: Mask) -> None:
         """Form the consensus again without these workers. What is believed of voters stays as it is."""
-        self.voice = self.voice * ~np.isin(self.votes.voter, np.flatnonzero(muted))
+        self.muted = self.muted | np.isin(self.votes.voter, np.flatnonzero(muted))
         self._sweep(judge=False)
+
+    @property
+    def voice(self) -> Floats:
+        """Per answer: how much it counts as a vote."""
+        return self.share * ~self.muted
 
     @property
     def honest(self) -> Floats:
@@ -133,7 +137,7 @@ class Fit:
 
     def distraction_by(self, honest_votes: Floats) -> Floats:
         """Each answer's `mistakes.distraction`, were these the honest votes."""
-        honest = np.bincount(self.votes.cell, honest_votes, len(self.votes.choices))
+        honest = self.votes.per_cell(honest_votes)
         return mistakes.distraction(self.votes, self.truth, honest, honest_votes, self.confusion)
 
     def sum_by_voter(self, rows: Mask) -> Grid:
@@ -149,6 +153,16 @@ class Fit:
         )
         return ability
 
+    def _start_from_gold(self) -> None:
+        """Gold outranks consensus: it alone decides whose votes form the first one."""
+        rows, gold = self.votes.gold, self.votes.choices.keys > 0
+        votes = self.votes.on(gold)
+        alone = Fit(votes, self.rank, self._prior[gold], self.tally)
+        alone.share, alone.muted = self.share[rows], self.muted[rows]
+        alone._sweep()
+        self.log_answers[rows] = alone.log_answers
+        self._weigh_voters()
+
     def _weigh_voters(self) -> None:
         self.log_voters = self._by_voter @ self.log_answers
         weight = stories(self.log_voters, self.habits) + self.population.log_prior
@@ -158,8 +172,9 @@ class Fit:
         """Pass every voter's weight to their questions, and what the other votes say back to them."""
         votes, choices = self.votes, self.votes.choices
         log_prior = column(choices.log_prior(self.class_shares))
-        mean = np.nan_to_num(self._prior[:, 0])
-        sd = np.nan_to_num(self._prior[:, 1], nan=self.population.difficulty_sd)
+        priors = np.where(np.isnan(self._prior), [0, self.population.difficulty_sd], self._prior).astype(
+            np.float32
+        )
         typical = self.population.typical_knows.astype(np.float32)
         voices, beliefs = column(self.voice), self._counted_beliefs()
         for block in self._blocks:
@@ -168,39 +183,35 @@ class Fit:
             belief = beliefs.take(votes.voter[rows], axis=0)
             belief[:, :NOT_READING] -= self.log_answers[rows]
             if_right, if_wrong = weigh_votes(belief, reach, habit)
-            wrong = np.log(if_wrong) * voice
-            gain = np.log(if_right / if_wrong) * voice
+            wrong, gain = np.log(if_wrong), np.log(if_right / if_wrong)
+            if voice.min(initial=1) < 1:
+                wrong, gain = wrong * voice, gain * voice
 
             self.log_gain[cells] = block.by_cell @ gain
-            self.log_wrong[questions] = block.by_question @ wrong
-            self.log_wrong[questions] -= (
-                0.5 * ((DIFFICULTIES - mean[questions, None]) / sd[questions, None]) ** 2
-            )
+            mean, sd = priors[questions].T[:, :, None]
+            self.log_wrong[questions] = block.by_question @ wrong + log_bell(mean, sd)
             owner = choices.question[cells] - questions.start
             joint = self.log_gain[cells] + self.log_wrong[questions].take(owner, axis=0) + log_prior[cells]
             peak = np.ascontiguousarray(joint.T).max(axis=0)
             joint -= np.maximum.reduceat(peak, choices.start[questions] - cells.start)[owner, None]
             joint = bounded_exp(joint)
             difficulty = block.cells_by_question @ joint
-            total = difficulty @ _ONES
-            self.truth[cells] = joint @ _ONES / total[owner]
+            total = difficulty @ ONES
+            self.truth[cells] = joint @ ONES / total[owner]
             self.difficulty[questions] = difficulty / total[:, None]
             if not judge:
                 self.strength[questions] = block.by_question @ strengths(gain)
                 continue
 
             hit = joint.take(votes.backs[rows] - cells.start, axis=0)
-            miss = np.maximum(difficulty.take(votes.question[rows] - questions.start, axis=0) - hit, 0)
-            without = np.exp(-wrong)
-            hit *= without * np.exp(-gain)
-            miss *= without
-            right = hit @ _ONES
-            total = right + miss @ _ONES
-            self.agreement[rows], self.ease[rows] = right / total, (hit + miss) @ typical / total
-            self.log_answers[rows] = weigh_answers(
-                hit / total[:, None], miss / total[:, None], reach, habit, self._distraction[rows]
-            )
-
+            miss = difficulty.take(votes.question[rows] - questions.start, axis=0)
+            miss -= hit
+            hit *= np.exp(-wrong - gain)
+            miss *= np.exp(-wrong)
+            right = hit @ ONES
+            total = right + miss @ ONES
+            self.agreement[rows], self.ease[rows] = right / total, (hit @ typical + miss @ typical) / total
+            self.log_answers[rows] = weigh_answers(hit, miss, reach, habit, self._distraction[rows])
         if judge:
             self.log_answers[self.ignored] = 0
 
@@ -212,7 +223,7 @@ class Fit:
     def _learn(self) -> None:
         votes, choices = self.votes, self.votes.choices
         own = self.honest_votes
-        honest = np.bincount(votes.cell, own, len(choices))
+        honest = votes.per_cell(own)
         voted = choices.total(honest) > 0
         if choices.shared:
             self.confusion = mistakes.learn_confusion(choices, self.truth, honest, self.rank)
@@ -220,7 +231,7 @@ class Fit:
             counts = choices.table(self.truth)[voted & (choices.keys == 0)].sum(axis=0) + 10
             self.class_shares = counts / counts.sum()
         self._distraction = column(self.distraction_by(own))
-        heard = votes.per_voter(self.voice) / np.maximum(self.tally.answers, 1)
+        heard = votes.per_voter(self.share) / np.maximum(self.tally.answers, 1)
         spread = (self.difficulty @ DIFFICULTIES**2)[voted]
         self.population = _population(self.population, np.exp(self.log_belief) * heard[:, None], spread)
 

@@ -38,12 +38,12 @@ def note_surprises(
 
 def late_answers(votes: Votes, submitted_at: Floats) -> Mask:
     """The last quarter of each voter's timed answers. Answers with one time stay together."""
-    timed = np.flatnonzero(~np.isnan(submitted_at))
+    timed = votes.in_time_order(submitted_at)
     late = np.zeros(len(votes), dtype=bool)
     voter, time = votes.voter[timed], submitted_at[timed]
     count = np.bincount(voter, minlength=votes.voters)
     cut = count.cumsum() - count + (3 * count - 1) // 4
-    late[timed] = time > time[np.lexsort((time, voter))][cut[voter]]
+    late[timed] = time > time[cut[voter]]
     return late
 
 

@@ -4,7 +4,7 @@ A Dirichlet-multinomial covers even, biased and constant answering. It is centre
 the options of that worker's own questions would give, so options may differ from question to question.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
@@ -12,7 +12,7 @@ import numpy as np
 from scipy.special import gammaln
 
 from workers.stats.answers import Codes, Floats
-from workers.stats.choices import REST, Choices
+from workers.stats.choices import FEW_LABELS, REST, Choices
 from workers.stats.mixture.votes import Votes
 
 _CONCENTRATIONS = (6.0, 0.4)
@@ -46,21 +46,24 @@ class Tally:
             (even_shares(choices)[named], (choices.question[named], choices.label[named])),
             shape=(len(choices.start), width),
         )
-        asked = csr_array(
-            (np.ones(len(votes)), (votes.voter, votes.question)), shape=(votes.voters, len(choices.start))
-        )
-        expected = (asked @ offered).sorted_indices().tocoo()
+        first = np.searchsorted(votes.question, np.arange(len(choices.start) + 1))
+        asked = csr_array((np.ones(len(votes)), votes.voter, first), shape=(len(choices.start), votes.voters))
+        expected = (asked.T @ offered).tocsr().sorted_indices().tocoo()
         voter, label = expected.row.astype(np.intp), expected.col.astype(np.intp)
-        row = np.searchsorted(voter * width + label, votes.voter * width + votes.label)
-        return cls(voter, label, np.bincount(row, minlength=len(voter)) * 1.0, expected.data, votes.voters)
+        empty = cls(voter, label, np.zeros(len(voter)), expected.data, votes.voters)
+        return replace(
+            empty, count=np.bincount(empty.find(votes.voter, votes.label), minlength=len(voter)).astype(float)
+        )
 
     def find(self, voter: Codes, label: Codes) -> Codes:
         """The entry of each pair, which must have been offered."""
-        return np.searchsorted(self._keys, (voter << 32) + label)
-
-    @cached_property
-    def _keys(self) -> Codes:
-        return (self.voter << 32) + self.label
+        width = int(self.label.max(initial=0)) + 1
+        keys, wanted = self.voter * width + self.label, voter * width + label
+        if width > FEW_LABELS:
+            return np.searchsorted(keys, wanted)
+        entry = np.zeros(self.voters * width, dtype=np.intp)
+        entry[keys] = np.arange(len(keys))
+        return entry[wanted]
 
     @cached_property
     def answers(self) -> Floats:

@@ -5,11 +5,13 @@ classes each worker mixes up. Both take errors to be independent, which real one
 log-odds are divided by (effective votes) ** `dependence`.
 """
 
+from functools import reduce
+
 import numpy as np
 
 from workers.stats.answers import Floats
 from workers.stats.choices import Choices
-from workers.stats.mixture.model import DIFFICULTIES, Grid, Population
+from workers.stats.mixture.model import DIFFICULTIES, ONES, Grid, Population
 from workers.stats.mixture.votes import Votes
 
 _ROUNDS = 3
@@ -21,16 +23,16 @@ _SHRINKAGE = 5.0
 _GOLD_DOUBT = 10.0
 """Imagined gold questions on which the crowd is as overconfident as the default `dependence` says."""
 
-_DEPENDENCES = np.linspace(0, 0.9, 10)
+_DEPENDENCES = np.array([0, 0.15, 0.3, 0.45, 0.6, 0.85])
 
 
 def log_support(choices: Choices, log_wrong: Grid, log_gain: Grid) -> Floats:
     """Per cell: the log-likelihood of the question's votes if it is true, whatever the difficulty."""
     joint = log_gain + log_wrong.take(choices.question, axis=0)
-    peak = joint.max(axis=1, keepdims=True)
+    peak = reduce(np.maximum, joint.T)[:, None]
     joint -= peak
     np.exp(np.maximum(joint, np.float32(-60), out=joint), out=joint)
-    return peak[:, 0] + np.log(joint @ np.ones(len(DIFFICULTIES), dtype=np.float32), dtype=float)
+    return peak[:, 0] + np.log(joint @ ONES, dtype=float)
 
 
 def confusion_support(votes: Votes, voice: Floats, truth: Floats) -> Floats:

@@ -1,6 +1,7 @@
 """Where honest mistakes go: to a question's distractors, to labels often confused, and to near misses."""
 
 import numpy as np
+from scipy.special import gammaln
 
 from workers.stats.answers import Codes, Floats
 from workers.stats.choices import REST, Choices
@@ -61,6 +62,38 @@ def distraction(
     share = ((honest + doubt * usual)[cell] - own) / ((np.maximum(wrong, honest) + doubt)[cell] - own)
     # Agreeing with the likely answer earns its credit as a right answer, and not again as a popular mistake.
     return 1 + false[cell] * (share * wrong_options[cell] - 1)
+
+
+def learn_lure(choices: Choices, truth: Floats, honest: Floats) -> float:
+    """How much more often than evenly two honest mistakes on a question are the same one. See `Population`."""
+    votes = np.where(choices.accepted, 0, honest)
+    each, pairs = votes * (votes - 1).clip(0), choices.total(votes * (votes - 1).clip(0))
+    wrong = choices.total(votes)[choices.question] - votes
+    alike = pairs[choices.question] - each
+    unlike = wrong**2 - (choices.total(votes**2)[choices.question] - votes**2)
+    # A question with many votes is still one question.
+    weight = truth / (1 + (alike + unlike) / 10)
+    even = 1 / np.maximum(choices.options - np.maximum(choices.keys, 1), 1)[choices.question]
+    excess, room = weight @ (alike - even * (alike + unlike)), weight @ ((1 - even) * (alike + unlike))
+    return float(np.clip(excess / (room + 20), 0, 0.8))
+
+
+def lure_support(choices: Choices, honest: Floats, lure: float) -> Floats:
+    """Per cell: the log-likelihood, if it is true, that the other votes fall as they do, against evenly.
+
+    Where mistakes cluster, a few votes that agree may just have taken the same bait.
+    """
+    if lure < 0.01:
+        return np.zeros(len(choices))
+    concentration = 1 / lure - 1
+    wrong = choices.total(honest)[choices.question] - honest
+    alike = _log_clustering(concentration / (choices.options - 1)[choices.question], honest)
+    return choices.total(alike)[choices.question] - alike - _log_clustering(concentration, wrong)
+
+
+def _log_clustering(concentration: Floats | float, count: Floats) -> Floats:
+    count = np.maximum(count, 1)
+    return gammaln(concentration + count) - gammaln(concentration) - count * np.log(concentration)
 
 
 def _rows(weight: Floats) -> Floats:

@@ -8,7 +8,7 @@ reading always answers by habit. Likelihoods are relative to an even choice amon
 import json
 from dataclasses import asdict, dataclass
 from functools import cached_property, lru_cache
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -31,9 +31,13 @@ _SLIP = 0.005
 KNOWS = ((1 - _SLIP) * chance(ABILITIES[:, None], DIFFICULTIES)).astype(np.float32)
 """Ability × difficulty. Even the best slip now and then, so no single miss is damning."""
 
-_GUESSES = np.vstack([1 - KNOWS, 1 - KNOWS, np.ones_like(KNOWS[:1])])
+ONES = np.ones(len(DIFFICULTIES), dtype=np.float32)
+"""A product with these sums short rows several times faster than `sum` does."""
+
+_GUESSES = np.vstack([1 - KNOWS, 1 - KNOWS, ONES])
 _KNOWS_BY_DIFFICULTY = np.ascontiguousarray(KNOWS.T)
 _GUESSES_BY_DIFFICULTY = 1 - _KNOWS_BY_DIFFICULTY
+_DIFFICULTIES_32 = DIFFICULTIES.astype(np.float32)
 _FLOOR = -60.0
 """Lower logarithms are raised to this: numbers close to underflow are many times slower to multiply."""
 
@@ -47,6 +51,8 @@ class Population:
     difficulty_sd: float = 1.3
     stories: tuple[float, ...] = (0.6, 0.15, 0.25)
     """The shares of plain, biased and not reading."""
+    lure: float = 0.0
+    """The correlation between two honest mistakes on one question: 0 if they fall evenly, 1 if always alike."""
     dependence: float = 0.6
     """How far workers' errors go together, from 0: see `labels`."""
     log_seconds: float | None = None
@@ -80,7 +86,7 @@ class Population:
     @cached_property
     def ability_prior(self) -> Floats:
         """Logarithms, at each of `ABILITIES`."""
-        return log_normal(ABILITIES, self.ability, self.ability_sd)
+        return log_normalise(log_bell(self.ability, self.ability_sd, ABILITIES))
 
     @cached_property
     def log_prior(self) -> Floats:
@@ -105,7 +111,7 @@ def check_format(data: bytes) -> None:
 def weigh_answers(hit: Grid, miss: Grid, reach: Grid, habit: Grid, distraction: Grid) -> Grid:
     """Each answer's log-likelihood at each ability, under the plain story and then the biased one.
 
-    `hit` and `miss` are the chances, by difficulty, that the answer is right and that it is wrong, as everyone
+    `hit` and `miss` are the odds, by difficulty, that the answer is right and that it is wrong, as everyone
     else's answers have it. The columns of one value per answer are:
 
     - `reach`: how much likelier a right answer is from knowing than from an even guess;
@@ -114,9 +120,12 @@ def weigh_answers(hit: Grid, miss: Grid, reach: Grid, habit: Grid, distraction: 
 
     The biased story's likelihood is relative to that of the worker's habits.
     """
-    knows = (hit @ _KNOWS_BY_DIFFICULTY) * reach
-    lucky, mistaken = hit @ _GUESSES_BY_DIFFICULTY, miss @ _GUESSES_BY_DIFFICULTY
-    likelihood = np.hstack([knows + lucky + mistaken * distraction, knows / habit + lucky + mistaken])
+    scale = 1 / ((hit + miss) @ ONES)[:, None]
+    knows, lucky = hit @ _KNOWS_BY_DIFFICULTY, hit @ _GUESSES_BY_DIFFICULTY
+    mistaken = miss @ _GUESSES_BY_DIFFICULTY
+    plain = knows * reach + lucky + mistaken * distraction
+    likelihood = np.hstack([plain, knows * (reach / habit) + lucky + mistaken])
+    likelihood *= scale
     return np.log(likelihood, out=likelihood)
 
 
@@ -139,7 +148,7 @@ def trusted_belief(log_voters: Grid, population: Population) -> Grid:
     return belief
 
 
-def bounded_exp(logarithm: Grid) -> Grid:
+def bounded_exp(logarithm: np.ndarray) -> np.ndarray:
     return np.exp(np.maximum(logarithm, np.float32(_FLOOR)))
 
 
@@ -149,9 +158,11 @@ def log_normalise(log_weight: np.ndarray) -> np.ndarray:
     return shifted - np.log(bounded_exp(shifted).sum(axis=-1, keepdims=True))
 
 
-def log_normal(grid: Floats, mean: float | Floats, sd: float | Floats) -> Floats:
-    """A normal distribution on a grid; a row for each mean."""
-    return log_normalise(-0.5 * ((grid - np.asarray(mean)[..., None]) / np.asarray(sd)[..., None]) ** 2)
+def log_bell(
+    mean: float | np.ndarray, sd: float | np.ndarray, grid: np.ndarray = _DIFFICULTIES_32
+) -> np.ndarray:
+    """A normal density on a grid, up to a constant."""
+    return -0.5 * np.square((grid - mean) / sd)
 
 
 def log_evidence(log_answers: np.ndarray, population: Population) -> Floats:
@@ -181,5 +192,5 @@ def column(values: np.ndarray) -> Grid:
     return values.astype(np.float32)[:, None]
 
 
-def _frozen(value: object) -> object:
+def _frozen(value: Any) -> Any:
     return tuple(map(_frozen, value)) if isinstance(value, list) else value

@@ -8,7 +8,7 @@ from workers.stats.mixture.verdicts import Standing
 from workers.stats.mixture.votes import Votes
 
 _FEWEST_ANSWERS = 8
-_ROWS_AT_A_TIME = 50_000
+_ROWS_AT_A_TIME = 10_000
 
 
 def since_turning(
@@ -18,11 +18,7 @@ def since_turning(
 
     Afterwards they are taken to answer evenly, or else nearly always with the `usual` label.
     """
-    rows = np.flatnonzero(~np.isnan(submitted_at))
-    rows = rows[
-        (np.bincount(votes.voter[rows], minlength=votes.voters) >= 2 * _FEWEST_ANSWERS)[votes.voter[rows]]
-    ]
-    rows = rows[np.lexsort((submitted_at[rows], votes.voter[rows]))]
+    rows = votes.in_time_order(submitted_at)
     after = np.zeros(len(votes), dtype=bool)
     starts = np.flatnonzero(np.diff(votes.voter[rows], prepend=-1))
     for batch in np.split(rows, starts[np.flatnonzero(np.diff(starts // _ROWS_AT_A_TIME)) + 1]):

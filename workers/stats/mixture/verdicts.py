@@ -10,13 +10,12 @@ from workers.stats.mixture.agreement import z_score
 from workers.stats.mixture.habits import stories
 from workers.stats.mixture.model import (
     ABILITIES,
-    DIFFICULTIES,
     KNOWS,
     NOT_READING,
     PLAIN,
     Population,
+    log_bell,
     log_evidence,
-    log_normal,
     log_normalise,
     moments,
 )
@@ -140,5 +139,5 @@ def _expected_accuracy(sums: np.ndarray, ability: Floats, population: Population
     if population.accuracy:
         return np.interp(ability, ABILITIES, population.accuracy)
     floor = (sums["by_chance"] + 0.25 * 1e-3) / (sums["checked"] + 1e-3)
-    knows = KNOWS @ np.exp(log_normal(DIFFICULTIES, 0.0, population.difficulty_sd))
+    knows = KNOWS @ np.exp(log_normalise(log_bell(0.0, population.difficulty_sd)))
     return floor + (1 - floor) * np.interp(ability, ABILITIES, knows)

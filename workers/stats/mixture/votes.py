@@ -1,7 +1,8 @@
 """Answers as the mixture sees them: who cast each one, in which cell, and with what habits."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 
@@ -50,6 +51,28 @@ class Votes:
     def reach(self) -> Floats:
         """The inverse of the guessing floor."""
         return (self.choices.options / np.maximum(self.choices.keys, 1))[self.question]
+
+    def on(self, questions: Mask) -> Self:
+        """The votes on these questions, with questions and cells numbered afresh."""
+        choices, rows = self.choices, questions[self.question]
+        kept = questions[choices.question]
+        part = replace(
+            choices,
+            question=(questions.cumsum() - 1)[choices.question[kept]],
+            label=choices.label[kept],
+            size=choices.size[kept],
+            accepted=choices.accepted[kept],
+        )
+        return replace(self, choices=part, cell=(kept.cumsum() - 1)[self.cell[rows]], voter=self.voter[rows])
+
+    def in_time_order(self, submitted_at: Floats) -> Codes:
+        """The answers that have a time, by voter and then time."""
+        rows = np.flatnonzero(~np.isnan(submitted_at))
+        rows = rows[np.argsort(submitted_at[rows])]
+        return rows[np.sort((self.voter[rows] << 32) + np.arange(len(rows))) & 0xFFFFFFFF]
+
+    def per_cell(self, values: np.ndarray) -> Floats:
+        return np.bincount(self.cell, values, len(self.choices)).astype(float, copy=False)
 
     def per_voter(self, values: np.ndarray | None = None) -> Floats:
         """Sum one value per answer over each voter; without values, count."""
