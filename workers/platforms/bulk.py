@@ -28,13 +28,17 @@ def insert(
     if not size:
         return 0
     database = connections[router.db_for_write(model)]
-    fields = [field for field in model._meta.concrete_fields if not isinstance(field, models.AutoField)]
+    fields = [
+        field
+        for field in model._meta.concrete_fields
+        if field.attname in columns or not isinstance(field, models.AutoField)
+    ]
 
     def values(field: models.Field) -> Iterable[Any]:
         if field.attname not in columns:
             shared = same[field.attname] if same and field.attname in same else field.get_default()
             return repeat(field.get_db_prep_save(shared, database), size)
-        if isinstance(field, _NEEDS_PREPARING):
+        if isinstance(getattr(field, "target_field", field), _NEEDS_PREPARING):
             return (field.get_db_prep_save(value, database) for value in columns[field.attname])
         return columns[field.attname]
 
