@@ -8,7 +8,7 @@ from typing import Any
 from django.db.models import F, OuterRef, Subquery
 from django.utils import timezone
 
-from workers.platforms import bulk, jobs
+from workers.platforms import bulk, jobs, pruning
 from workers.projects import projects
 from workers.projects.models import Answer, Batch, Project, Question, Worker
 from workers.screening import columns, runs, signals, snapshot, submissions, verdicts
@@ -153,8 +153,6 @@ class _Draft:
 def _prune(run: Run) -> None:
     """Earlier runs keep their summary and label changes. One that was never published goes whole."""
     earlier = Run.objects.filter(project=run.project, pk__lt=run.pk)
-    stale = Estimate.objects.filter(run__in=earlier)
-    while ids := list(stale.values_list("pk", flat=True)[: 2 * ROWS_PER_TRANSACTION]):
-        Estimate.objects.filter(pk__in=ids).delete()
+    pruning.delete(Estimate.objects.filter(run__in=earlier))
     earlier.filter(published_at=None).delete()
     earlier.exclude(population=b"").update(population=b"")

@@ -1,11 +1,13 @@
 """Asking for a screening, and finding the current one."""
 
+from datetime import datetime
 from typing import Any
 
+from django.db.models import QuerySet
 from django.dispatch import receiver
 from django.utils import timezone
 
-from workers.platforms import jobs
+from workers.platforms import jobs, pruning
 from workers.platforms.models import Job
 from workers.projects import signals
 from workers.projects.models import Project
@@ -57,3 +59,8 @@ def _key(project: Project) -> str:
 @receiver([signals.answers_changed, signals.gold_changed, signals.questions_changed, signals.policy_changed])
 def _screen_again(project: Project, **details: Any) -> None:
     request(project)
+
+
+@pruning.stale.append
+def _old_runs(cutoff: datetime) -> QuerySet[Run]:
+    return Run.objects.filter(current=False, created_at__lt=cutoff)

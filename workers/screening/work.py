@@ -61,6 +61,8 @@ def labels_changed(verdict: Verdict) -> QuerySet[LabelChange] | None:
     crossing = verdict.history.filter(was ^ now).exclude(before="").last()
     if crossing is None:
         return None
+    if not verdict.project.runs.filter(created_at__lte=crossing.created_at).exists():
+        return None  # The runs of that time have been pruned.
     later = verdict.project.runs.filter(published_at__isnull=False, created_at__gte=crossing.created_at)
     run = crossing.run or later.first()
     if run is None:
