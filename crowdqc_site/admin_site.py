@@ -3,6 +3,7 @@
 from typing import Any
 
 from django.contrib import admin
+from django.contrib.auth import get_user_model
 from django.http import HttpRequest
 from django.urls import path
 
@@ -12,6 +13,10 @@ class Site(admin.AdminSite):
     site_url = None
     index_title = "Everything"
     enable_nav_sidebar = False
+    login_template = "crowdqc/site/login.html"
+
+    def login(self, request: HttpRequest, extra_context: dict[str, Any] | None = None) -> Any:
+        return super().login(request, {"no_operator": not get_user_model().objects.exists()})
 
     def index(self, request: HttpRequest, extra_context: dict[str, Any] | None = None) -> Any:
         from workers.platforms.admin import home  # The apps are not loaded yet when this class is.

@@ -3,13 +3,14 @@
 import os
 
 from celery import Celery
+from celery.schedules import crontab
 from django.conf import settings
 
 from crowdqc_site import embedded_broker
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "crowdqc_site.settings")
 
-QUICK_QUEUE, LONG_QUEUE = "crowdqc", "crowdqc_long"
+QUEUES = QUICK_QUEUE, LONG_QUEUE = "crowdqc", "crowdqc_long"
 
 app = Celery("crowdqc")
 app.set_default()
@@ -23,7 +24,23 @@ app.conf.update(
     worker_prefetch_multiplier=1,
     worker_enable_remote_control=False,
     worker_hijack_root_logger=False,
-    beat_schedule={"sweep": {"task": "crowdqc.sweep", "schedule": 3, "options": {"expires": 30}}},
+    beat_schedule={
+        "sweep": {"task": "crowdqc.sweep", "schedule": 3, "options": {"expires": 30}},
+        "prune": {
+            "task": "crowdqc.prune",
+            "schedule": crontab(minute="17"),
+            "options": {"queue": LONG_QUEUE},
+        },
+        **{
+            f"pulse {queue}": {
+                "task": "crowdqc.pulse",
+                "args": [queue],
+                "schedule": 5,
+                "options": {"queue": queue, "expires": 30},
+            }
+            for queue in QUEUES
+        },
+    },
 )
 app.autodiscover_tasks()
 

@@ -3,6 +3,8 @@
 import os
 import sys
 
+import django
+from django.core.exceptions import ImproperlyConfigured
 from django.core.management import execute_from_command_line, load_command_class
 
 # These start without settings or apps: they work on files, or choose their own data folder first.
@@ -13,7 +15,7 @@ WITHOUT_SETTINGS = {
     "simulate": "workers.hits",
     "moderate": "tasks_moderation",
 }
-NEED_A_DATABASE = {"apikey", "changepassword", "createsuperuser", "dumpdata", "loaddata", "shell"}
+NEED_A_DATABASE = {"apikey", "backup", "changepassword", "createsuperuser", "dumpdata", "loaddata", "shell"}
 
 USAGE = """\
 usage: crowdqc COMMAND [options]
@@ -28,11 +30,20 @@ The site:
   demo        try it on a simulated marketplace
   serve       run it on your own data
   apikey      make a key for the REST API
+  backup      copy everything to one file, while the site runs
+  restore     load a backup, on SQLite or PostgreSQL
 
 `crowdqc COMMAND --help` explains one. `crowdqc help --commands` lists Django's as well."""
 
 
 def main() -> None:
+    try:
+        _run()
+    except ImproperlyConfigured as problem:
+        sys.exit(f"crowdqc: {problem}")
+
+
+def _run() -> None:
     argv = ["crowdqc", *sys.argv[1:]]
     command = argv[1] if len(argv) > 1 else "help"
     if command in ("help", "-h", "--help") and len(argv) <= 2:
@@ -46,16 +57,15 @@ def main() -> None:
         load_command_class(WITHOUT_SETTINGS[command], command).run_from_argv(argv)
     else:
         os.environ["DJANGO_SETTINGS_MODULE"] = "crowdqc_site.settings"
+        django.setup()
         if command in NEED_A_DATABASE:
             _create_database()
         execute_from_command_line(argv)
 
 
 def _create_database() -> None:
-    import django
     from django.core.management import call_command
     from django.db import connection
 
-    django.setup()
     if "django_migrations" not in connection.introspection.table_names():
         call_command("migrate", verbosity=0)

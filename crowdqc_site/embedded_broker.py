@@ -1,6 +1,7 @@
 """Celery's broker in a SQLite file, for a site without Redis."""
 
 import sqlite3
+from collections.abc import Iterable
 from contextlib import closing
 from typing import Any
 
@@ -33,7 +34,7 @@ def install(app: Celery) -> None:
     app.conf.beat_schedule["purge"] = {"task": "crowdqc.purge_broker", "schedule": 60}
 
 
-def prepare(app: Celery, queues: list[str]) -> None:
+def prepare(app: Celery, queues: Iterable[str]) -> None:
     """Make the file, its tables and its queues before several processes race to."""
     with closing(_connect(app)) as database:
         database.execute("PRAGMA journal_mode=WAL")

@@ -1,4 +1,4 @@
-"""The site's content security policy."""
+"""The site's content security policy, and who a request comes from."""
 
 from collections.abc import Callable
 
@@ -20,3 +20,10 @@ def content_security_policy(get_response: Handler) -> Handler:
         return response
 
     return middleware
+
+
+def forwarded_address(request: HttpRequest) -> str:
+    """The address that the proxy saw. Only the last entry is its own; a visitor can forge the rest."""
+    return (
+        request.headers.get("X-Forwarded-For", "").rpartition(",")[2].strip() or request.META["REMOTE_ADDR"]
+    )

@@ -1,5 +1,6 @@
 """Settings of the stand-alone site. `docs/settings.md` lists the environment variables."""
 
+import logging
 import os
 from urllib.parse import urlsplit
 
@@ -21,7 +22,22 @@ if CROWDQC_URL and (_public.scheme not in ("http", "https") or not _public.hostn
     raise ImproperlyConfigured(f"CROWDQC_URL must look like https://qc.example.com, not {CROWDQC_URL!r}.")
 ALLOWED_HOSTS = ["127.0.0.1", "localhost", "[::1]", *filter(None, [_public.hostname])]
 CSRF_TRUSTED_ORIGINS = [CROWDQC_URL] if CROWDQC_URL else []
-SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = _public.scheme == "https"
+
+# An https address says that a proxy ends TLS, and tells us of the scheme and the visitor's address.
+BEHIND_TLS = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = _public.scheme == "https"
+if BEHIND_TLS:
+    SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
+    SECURE_REDIRECT_EXEMPT = [r"^(healthz|readyz|metrics)$"]
+    SECURE_HSTS_SECONDS = 365 * 24 * 3600
+    SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
+    AXES_CLIENT_IP_CALLABLE = "crowdqc_site.security.forwarded_address"
+
+CROWDQC_METRICS_KEY = os.environ.get("CROWDQC_METRICS_KEY", "")
+CROWDQC_WEBHOOKS_ALLOW_PRIVATE = (
+    environment.choice("CROWDQC_WEBHOOKS_ALLOW_PRIVATE", "false", "true") == "true"
+)
+CROWDQC_APPEAL_DAYS = environment.days("CROWDQC_APPEAL_DAYS", 3)
+CROWDQC_KEEP_DAYS = environment.days("CROWDQC_KEEP_DAYS", 90)
 
 INSTALLED_APPS = [
     "crowdqc_site.apps.SiteAdminConfig",
@@ -31,9 +47,6 @@ INSTALLED_APPS = [
     "django.contrib.sessions",
     "django.contrib.staticfiles",
     "axes",
-    "rest_framework",
-    "django_filters",
-    "drf_spectacular",
     "drf_spectacular_sidecar",
     "workers",
     "workers.platforms",
@@ -45,6 +58,7 @@ INSTALLED_APPS = [
 ]
 
 MIDDLEWARE = [
+    "crowdqc_site.monitoring.log_requests",
     "django.middleware.security.SecurityMiddleware",
     "crowdqc_site.security.content_security_policy",
     "whitenoise.middleware.WhiteNoiseMiddleware",
@@ -106,6 +120,7 @@ AXES_COOLOFF_TIME = 0.25
 AXES_RESET_ON_SUCCESS = True
 AXES_ENABLE_ADMIN = False
 AXES_VERBOSE = False
+AXES_LOCKOUT_TEMPLATE = "lockout.html"
 
 LANGUAGE_CODE = "en"
 TIME_ZONE = os.environ.get("CROWDQC_TIME_ZONE", "UTC")
@@ -118,8 +133,29 @@ CELERY_BROKER_URL = os.environ.get("REDIS_URL") or f"sqla+sqlite:///{HOME / 'bro
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
-    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "formatters": {
+        "text": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"},
+        "json": {
+            "()": "pythonjsonlogger.json.JsonFormatter",
+            "format": "%(levelname)s %(name)s %(process)d %(message)s",
+            "rename_fields": {"levelname": "level", "name": "logger"},
+            # Django attaches the request, whose address can be a worker's secret link.
+            "reserved_attrs": [*vars(logging.makeLogRecord({})), "request", "color_message"],
+            "timestamp": True,
+        },
+    },
+    "handlers": {
+        "stderr": {
+            "class": "logging.StreamHandler",
+            "formatter": environment.choice("CROWDQC_LOG_FORMAT", "text", "json"),
+        }
+    },
     "root": {"handlers": ["stderr"], "level": "WARNING"},
-    "loggers": {"django.request": {"level": "ERROR"}},
+    "loggers": {
+        "django.request": {"level": "ERROR"},
+        **{
+            name: {"level": environment.choice("CROWDQC_LOG_LEVEL", "warning", "info").upper()}
+            for name in ("crowdqc_site", "workers", "tasks_moderation")
+        },
+    },
 }

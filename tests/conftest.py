@@ -1,5 +1,7 @@
 import os
+import re
 import shutil
+from uuid import uuid4
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -127,3 +129,22 @@ def demo_site(tmp_path_factory):
     """`crowdqc demo`, running with its real web server and Celery workers."""
     with RunningSite("demo", tmp_path_factory.mktemp("demo")) as site:
         yield site
+
+
+@pytest.fixture
+def postgres_url():
+    """An empty database of its own, on the server that `CROWDQC_TEST_DATABASE_URL` names."""
+    import psycopg
+
+    server, name = os.environ.get("CROWDQC_TEST_DATABASE_URL"), f"crowdqc_{uuid4().hex}"
+    if not server:
+        pytest.skip("CROWDQC_TEST_DATABASE_URL is not set.")
+    with psycopg.connect(server, autocommit=True) as admin:
+        admin.execute(f"CREATE DATABASE {name}")
+        yield re.sub(r"/[^/?]*(\?|$)", rf"/{name}\1", server, count=1)
+        admin.execute(f"DROP DATABASE {name} WITH (FORCE)")
+
+
+@pytest.fixture
+def redis_url():
+    return os.environ.get("CROWDQC_TEST_REDIS_URL") or pytest.skip("CROWDQC_TEST_REDIS_URL is not set.")

@@ -5,13 +5,14 @@ import re
 import socket
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 
 
 def environment(home, **extra):
-    inherited = {k: v for k, v in os.environ.items() if k not in ("DATABASE_URL", "DJANGO_SETTINGS_MODULE")}
+    inherited = {k: v for k, v in os.environ.items() if k != "DATABASE_URL" and not k.startswith("DJANGO_")}
     return inherited | {"CROWDQC_HOME": str(home)} | extra
 
 
@@ -25,12 +26,12 @@ def crowdqc(*arguments, home, **extra):
 class RunningSite:
     """`serve` or `demo` on a free port. `notes` holds the "Name: value" lines that it printed."""
 
-    def __init__(self, command, home, **extra):
+    def __init__(self, command, home, *arguments, **extra):
         with socket.create_server(("127.0.0.1", 0)) as probe:
             self.port = probe.getsockname()[1]
-        self.url = f"http://127.0.0.1:{self.port}"
+        self.url, self.home = f"http://127.0.0.1:{self.port}", home
         self.process = subprocess.Popen(
-            [sys.executable, ROOT / "manage.py", command, "--port", str(self.port)],
+            [sys.executable, ROOT / "manage.py", command, "--port", str(self.port), *arguments],
             env=environment(home, **extra),
             cwd=ROOT,
             stdout=subprocess.PIPE,
@@ -56,3 +57,12 @@ class RunningSite:
         page.get_by_label("Password").fill(password or self.notes["Password"])
         page.get_by_role("button", name="Log in").click()
         page.get_by_role("navigation", name="Main").wait_for()
+
+
+def eventually(check, seconds=120):
+    """The first true result of `check`."""
+    deadline = time.monotonic() + seconds
+    while not (result := check()):
+        assert time.monotonic() < deadline, "It never happened."
+        time.sleep(0.2)
+    return result

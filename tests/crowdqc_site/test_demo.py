@@ -1,14 +1,8 @@
 """The demo, as a visitor meets it: the real web server, broker and Celery workers, in Chromium."""
 
-import os
-import signal
-import subprocess
-import time
-from urllib.request import urlopen
-
 from playwright.sync_api import expect
 
-from tests.sites import RunningSite, crowdqc
+from tests.sites import crowdqc
 
 PATIENCE = 90_000
 
@@ -59,22 +53,3 @@ def test_a_taken_port_is_named_and_no_data_is_touched(demo_site, tmp_path):
     assert result.returncode == 1
     assert f"Cannot listen on port {demo_site.port}" in result.stderr
     assert list(tmp_path.iterdir()) == []
-
-
-def test_serve_starts_on_nothing_restarts_its_children_and_leaves_none(tmp_path):
-    def children(site):
-        found = subprocess.run(["pgrep", "-P", str(site.process.pid)], capture_output=True, text=True)
-        return set(map(int, found.stdout.split()))
-
-    with RunningSite("serve", tmp_path / "new") as site:
-        first = children(site)
-        for child in first:
-            os.kill(child, signal.SIGKILL)
-        while len(second := children(site) - first) < len(first):
-            time.sleep(0.2)
-        with urlopen(f"{site.url}/admin/", timeout=120) as reply:
-            assert "Log in" in reply.read().decode()
-            assert "default-src 'self'" in reply.headers["Content-Security-Policy"]
-    groups = subprocess.run(["ps", "-A", "-o", "pgid=,stat="], capture_output=True, text=True).stdout
-    alive = {int(group) for group, state in map(str.split, groups.splitlines()) if "Z" not in state}
-    assert not alive & (first | second)

@@ -11,7 +11,7 @@ from typing import Any
 from uuid import uuid4
 
 from celery import current_app
-from django.db import DatabaseError, IntegrityError, connection, transaction
+from django.db import DatabaseError, IntegrityError, InterfaceError, OperationalError, connection, transaction
 from django.db.models import Exists, F, OuterRef, Q, QuerySet
 from django.utils import timezone
 
@@ -21,8 +21,8 @@ from workers.platforms.models import Job
 logger = logging.getLogger(__name__)
 
 HEARTBEAT = timedelta(seconds=5)
-PRESUMED_DEAD = timedelta(seconds=40)
-MAX_ATTEMPTS = 5
+PRESUMED_DEAD = timedelta(seconds=35)
+MAX_ATTEMPTS = 8
 PROGRESS_EVERY_SECONDS = 0.5
 
 Status = Job.Status
@@ -87,7 +87,7 @@ Handler = Callable[..., dict[str, Any] | None]
 @dataclass(frozen=True)
 class _Kind:
     handler: Handler
-    task: str
+    long: bool
 
 
 _kinds: dict[str, _Kind] = {}
@@ -101,10 +101,14 @@ def handler(kind: str, *, long: bool = False) -> Callable[[Handler], Handler]:
     """
 
     def register(function: Handler) -> Handler:
-        _kinds[kind] = _Kind(function, "crowdqc.run_long_job" if long else "crowdqc.run_job")
+        _kinds[kind] = _Kind(function, long)
         return function
 
     return register
+
+
+def long_kinds() -> list[str]:
+    return [name for name, kind in _kinds.items() if kind.long]
 
 
 def enqueue(
@@ -153,7 +157,7 @@ def run(job_id: int) -> None:
     job = _claim(job_id)
     if job is None:
         return
-    attempt = Attempt(job)
+    attempt, started = Attempt(job), time.monotonic()
     try:
         with attempt._beating():
             status, outcome = _outcome(attempt)
@@ -161,6 +165,9 @@ def run(job_id: int) -> None:
     except Superseded:
         logger.warning("Job %s was taken over by another process.", job_id)
     else:
+        seconds = round(time.monotonic() - started, 3)
+        facts = {"job": job_id, "kind": job.kind, "status": status, "seconds": seconds}
+        logger.info("Job %(job)s (%(kind)s) is %(status)s after %(seconds)s s.", facts, extra=facts)
         _send(Job.objects.filter(key=job.key, status=Status.QUEUED, due_at__lte=timezone.now()))
 
 
@@ -185,7 +192,8 @@ def _abandoned() -> Q:
 def _send(jobs: QuerySet[Job]) -> None:
     for pk, kind in list(jobs.values_list("pk", "kind")):
         Job.objects.filter(pk=pk).update(sent_at=timezone.now())
-        current_app.send_task(_kinds[kind].task, [pk], retry=False, ignore_result=True)
+        task = "crowdqc.run_long_job" if _kinds[kind].long else "crowdqc.run_job"
+        current_app.send_task(task, [pk], retry=False, ignore_result=True)
 
 
 def _claim(job_id: int) -> Job | None:
@@ -207,13 +215,14 @@ def _outcome(attempt: Attempt) -> tuple[str, dict[str, Any]]:
     job = attempt.job
     if job.attempts > MAX_ATTEMPTS:
         error = (
-            f"Its process stopped {MAX_ATTEMPTS} times before it finished. The server may be out of memory."
+            f"It was cut short {MAX_ATTEMPTS} times. The server may be out of memory or disk space, "
+            "or may keep losing its database."
         )
         return Status.FAILED, {"error": error}
     try:
         result = _kinds[job.kind].handler(attempt, **job.arguments)
-    except Superseded:
-        raise
+    except (Superseded, InterfaceError, OperationalError):
+        raise  # The database may be back soon. Left without a heartbeat, the job is then run again.
     except InputError as problem:
         return Status.FAILED, {"error": str(problem)}
     except Exception as problem:

@@ -23,7 +23,7 @@ class Command(BaseCommand):
         shutil.rmtree(home, ignore_errors=True)
         for name in ("DATABASE_URL", "REDIS_URL", "CROWDQC_SECRET_KEY"):
             os.environ.pop(name, None)
-        os.environ.update(CROWDQC_HOME=str(home), CROWDQC_URL=serving.address(port))
+        os.environ.update(CROWDQC_HOME=str(home), CROWDQC_URL=serving.address(listener))
         os.environ["DJANGO_SETTINGS_MODULE"] = "crowdqc_site.settings"
 
         print("Building a simulated marketplace...", flush=True)
@@ -31,7 +31,7 @@ class Command(BaseCommand):
         serving.prepare()
         from crowdqc_site import demo
 
-        notes = demo.build(serving.address(port))
+        notes = demo.build(serving.address(listener))
         width = max(map(len, notes)) + 2
         lines = [f"  {name + ':':<{width}}{note}" for name, note in notes.items()]
         banner = "\n".join(["\nThe demo is running. Its workers and answers are simulated.\n", *lines])

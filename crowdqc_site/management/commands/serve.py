@@ -2,10 +2,9 @@ from argparse import ArgumentParser
 from typing import Any
 
 from django.conf import settings
-from django.contrib.auth import get_user_model
 from django.core.management import BaseCommand
 
-from crowdqc_site import serving
+from crowdqc_site import first_operator, serving
 
 
 class Command(BaseCommand):
@@ -13,11 +12,30 @@ class Command(BaseCommand):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         serving.add_port(parser)
+        parser.add_argument(
+            "--host", default=serving.LOOPBACK, help="the address to listen on (default: %(default)s)"
+        )
+        parser.add_argument(
+            "--only",
+            nargs="+",
+            choices=serving.PARTS,
+            default=serving.PARTS,
+            metavar="PART",
+            help="run only some of: web, quick (short jobs), long (fits and imports), schedule",
+        )
 
-    def handle(self, *args: Any, port: int, **options: Any) -> None:
-        listener = serving.listen(port)
+    def handle(self, *args: Any, port: int, host: str, only: list[str], **options: Any) -> None:
+        listener = serving.listen(port, host) if "web" in only else None
         serving.prepare()
-        lines = [f"crowdqc is running at {serving.address(port)}/admin/", f"Its data is in {settings.HOME}"]
-        if not get_user_model().objects.exists():
-            lines.append("There is no operator yet. Make the first with: crowdqc createsuperuser")
-        serving.run(listener, lambda: print(*lines, "Stop it with Ctrl-C.", sep="\n", flush=True))
+        if listener is None:
+            lines = [f"crowdqc is running: {', '.join(only)}."]
+        else:
+            address = settings.CROWDQC_URL or serving.address(listener)
+            lines = [
+                "crowdqc is running.\n",
+                f"  Address: {address}/admin/",
+                f"  Home folder: {settings.HOME}",
+            ]
+            if setup := first_operator.path():
+                lines.append(f"  Make the first operator: {address}{setup}")
+        serving.run(listener, lambda: print(*lines, "\nStop it with Ctrl-C.", sep="\n", flush=True), only)

@@ -1,6 +1,7 @@
 from datetime import timedelta
 
 import pytest
+from django.db import OperationalError
 from django.utils import timezone
 
 from workers.formats.errors import InputError
@@ -108,7 +109,7 @@ def test_a_job_that_keeps_killing_its_process_is_given_up(queue):
     job = queue(lambda attempt: pytest.fail("It ran again."))
     abandon(job, attempts=jobs.MAX_ATTEMPTS)
     assert ran(job).status == "failed"
-    assert "stopped 5 times" in job.error
+    assert "cut short 8 times" in job.error
 
 
 def test_a_superseded_attempt_writes_nothing(queue, platform):
@@ -119,3 +120,13 @@ def test_a_superseded_attempt_writes_nothing(queue, platform):
 
     assert ran(queue(handler)).status == "running"
     assert not platform.projects.exists()
+
+
+def test_a_job_that_loses_its_database_is_left_to_be_run_again(queue):
+    def handler(attempt):
+        raise OperationalError("server closed the connection")
+
+    job = queue(handler)
+    with pytest.raises(OperationalError):
+        jobs.run(job.pk)
+    assert Job.objects.get().status == "running"
