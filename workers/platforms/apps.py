@@ -6,3 +6,6 @@ class PlatformsConfig(AppConfig):
     label = "crowdqc_platforms"
     verbose_name = "Platforms"
     default_auto_field = "django.db.models.BigAutoField"
+
+    def ready(self) -> None:
+        from workers.platforms import deliveries  # noqa: F401  (registers the job)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from django.db import connection, transaction
-from django.db.models import F, Max, QuerySet
+from django.db.models import F, Max
 from rest_framework.serializers import Serializer
 
 from workers.platforms import bulk
@@ -62,15 +62,17 @@ def end(platform_id: int) -> int:
     return _last_position(platform_id)
 
 
-def unnumbered(platform_id: int) -> QuerySet[Event]:
-    return Event.objects.filter(platform=platform_id, position=None)
-
-
 def message(event: Event) -> dict[str, Any]:
     """An event as the feed and webhooks carry it."""
     # The time keeps ids apart if a database is restored from a backup, or two sites share a receiver.
     name = f"evt_{event.created_at:%Y%m%d%H%M%S}_{event.position}"
-    return {"id": name, "type": event.type, "timestamp": event.created_at, "data": json.loads(event.data)}
+    return {
+        "id": name,
+        "type": event.type,
+        "timestamp": event.created_at,
+        "sequence": event.position,
+        "data": json.loads(event.data),
+    }
 
 
 def _number(platform_id: int) -> int:
@@ -78,7 +80,7 @@ def _number(platform_id: int) -> int:
 
     Ids will not do as positions: a transaction can take a low id and commit after a reader has passed it.
     """
-    waiting = unnumbered(platform_id)
+    waiting = Event.objects.filter(platform=platform_id, position=None)
     if not waiting.exists():
         return 0
     with transaction.atomic():

@@ -1,6 +1,6 @@
 from celery import shared_task
 
-from workers.platforms import jobs
+from workers.platforms import deliveries, jobs
 
 
 @shared_task(name="crowdqc.run_job", ignore_result=True)
@@ -16,3 +16,4 @@ def run_long_job(job_id: int) -> None:
 @shared_task(name="crowdqc.sweep", ignore_result=True)
 def sweep() -> None:
     jobs.sweep()
+    deliveries.sweep()

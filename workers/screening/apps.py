@@ -9,3 +9,4 @@ class ScreeningConfig(AppConfig):
 
     def ready(self) -> None:
         from workers.screening import fitting  # noqa: F401  (registers the job and its receivers)
+        from workers.screening.api import events  # noqa: F401  (its receivers)

@@ -1,3 +1,3 @@
-from workers.platforms.admin import audit, home, jobs, platforms
+from workers.platforms.admin import audit, home, integrations, jobs, platforms
 
-__all__ = ["audit", "home", "jobs", "platforms"]
+__all__ = ["audit", "home", "integrations", "jobs", "platforms"]

@@ -5,7 +5,7 @@ from typing import Any
 from rest_framework import serializers
 from rest_framework.request import Request
 
-from workers.platforms import events
+from workers.platforms import deliveries, events
 from workers.platforms.api import pages
 from workers.platforms.api.operations import operation
 from workers.platforms.api.views import ApiView
@@ -15,6 +15,9 @@ class Event(serializers.Serializer):
     id = serializers.CharField(help_text="Also a delivery's `webhook-id`.")
     type = serializers.CharField()
     timestamp = serializers.DateTimeField()
+    sequence = serializers.IntegerField(
+        help_text="Larger for later events. Webhooks can arrive out of order."
+    )
     data = serializers.DictField(help_text="Depends on the type: see the webhooks.")  # type: ignore[assignment]
 
 
@@ -23,6 +26,13 @@ class EventPage(serializers.Serializer):
     next = serializers.URLField(allow_null=True, help_text="Null when there is nothing more for now.")
     cursor = serializers.CharField(help_text="Where this page ends. Keep it to go on later.")
     poll = serializers.URLField(help_text="This address with that cursor. It is never null.")
+
+
+class WebhookTest(serializers.Serializer):
+    webhook = serializers.IntegerField()
+
+
+events.types[deliveries.TEST_EVENT] = events.EventType("An administrator asked for a test.", WebhookTest)
 
 
 class EventQuery(pages.PageQuery):

@@ -11,11 +11,10 @@ from rest_framework import ISO_8601, serializers
 
 from workers.formats.choices import join_choices
 from workers.formats.errors import quoted
+from workers.formats.sources import MAX_LABEL, MAX_NAME
 from workers.platforms.api.errors import MAX_DETAILS, Refusal
 
 MAX_ROWS = 100_000
-ID_LENGTH = 255
-LABEL_LENGTH = 10_000
 
 
 class Body(serializers.Serializer):
@@ -58,7 +57,7 @@ class Rows(serializers.ListSerializer):
 class Scalar(serializers.Field):
     """Text that may also be sent as a number: `1`, `1.0` and `"1"` are the same. Spaces are kept."""
 
-    shortest, longest = 1, ID_LENGTH
+    shortest, longest = 1, MAX_NAME
 
     def to_internal_value(self, data: Any) -> Any:
         if type(data) is float and data.is_integer():
@@ -82,10 +81,26 @@ class Id(Scalar):
     """One of the platform's own ids."""
 
 
+class Text(Scalar):
+    """Text, which may be empty. Null is empty."""
+
+    shortest = 0
+
+    def __init__(self, longest: int, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self.longest = longest
+
+    def validate_empty_values(self, data: Any) -> tuple[bool, Any]:
+        return super().validate_empty_values("" if data is None else data)
+
+    def json_schema(self) -> list[dict[str, Any]]:
+        return [*super().json_schema(), {"type": "null"}]
+
+
 class Option(Scalar):
     """One option of a question. `true` and `"true"` are the same."""
 
-    longest = LABEL_LENGTH
+    longest = MAX_LABEL
 
     def to_internal_value(self, data: Any) -> Any:
         return super().to_internal_value(str(data).lower() if type(data) is bool else data)
@@ -116,6 +131,38 @@ class Label(Options):
 
     def to_internal_value(self, data: Any) -> Any:
         return join_choices(super().to_internal_value(data))
+
+
+class _Exact(serializers.Field):
+    """Takes only its own JSON type, where DRF would read `true` as 1 and "nan" as a number."""
+
+    types: tuple[type, ...]
+    expected: str
+
+    def run_validation(self, data: Any = serializers.empty) -> Any:
+        if data not in (None, serializers.empty) and type(data) not in self.types:
+            raise serializers.ValidationError(f"Expected {self.expected}.")
+        return super().run_validation(data)
+
+
+class Number(_Exact, serializers.FloatField):
+    types, expected = (int, float), "a number"
+
+
+class Whole(_Exact, serializers.IntegerField):
+    types, expected = (int, float), "a whole number"
+
+
+class Flag(_Exact, serializers.BooleanField):
+    types, expected = (bool,), "true or false"
+
+
+class String(_Exact, serializers.CharField):
+    types, expected = (str,), "a string"
+
+
+class Slug(_Exact, serializers.SlugField):
+    types, expected = (str,), "a string"
 
 
 class Time(serializers.DateTimeField):

@@ -27,10 +27,14 @@ class Many:
     most: int | None = None
 
 
+Reply = Shape | Many | tuple[Shape, ...] | str
+"""A tuple is any one of its shapes. A string describes a reply with no body, or an endpoint's own error."""
+
+
 @dataclass(frozen=True)
 class Operation:
     name: str
-    replies: Mapping[int, Shape | Many | str]
+    replies: Mapping[int, Reply]
     body: Shape | Many | None
     query: Shape | None
     writes: bool
@@ -38,7 +42,7 @@ class Operation:
 
 def operation(
     name: str,
-    replies: Mapping[int, Shape | Many | str],
+    replies: Mapping[int, Reply],
     *,
     body: Shape | Many | None = None,
     query: Shape | None = None,
@@ -46,9 +50,8 @@ def operation(
 ) -> Callable[[Handler], Handler]:
     """Decorate a view's method, which is then given the checked `body` and `query` as keywords.
 
-    It returns a `Response`, or plain data to go with the first status in `replies`. A string there
-    describes a reply with no body, or an error of the endpoint's own. The docstring's first line is
-    the summary. Any method but GET is closed to read-only keys, unless `writes` is False.
+    It returns a `Response`, or plain data to go with the first status in `replies`. The docstring's
+    first line is the summary. Any method but GET is closed to read-only keys, unless `writes` is False.
     """
 
     def decorate(method: Handler) -> Handler:

@@ -27,6 +27,16 @@ class PageQuery(serializers.Serializer):
     limit = serializers.IntegerField(min_value=1, max_value=MAX_PAGE_SIZE, default=PAGE_SIZE)
 
 
+def any_of(value: serializers.Field, **kwargs: Any) -> serializers.ListField:
+    """A filter that can be repeated: `?worker=a&worker=b`."""
+    return serializers.ListField(child=value, required=False, max_length=MAX_PAGE_SIZE, **kwargs)
+
+
+def filtered(rows: QuerySet[Any], query: Mapping[str, Any], **lookups: str) -> QuerySet[Any]:
+    """Apply each of these filters that the query has: `filtered(rows, query, verdict="value__in")`."""
+    return rows.filter(**{lookup: query[name] for name, lookup in lookups.items() if name in query})
+
+
 @cache
 def page_of(row: type[serializers.Serializer]) -> type[serializers.Serializer]:
     """The reply of a list of such rows, for the schema."""
@@ -49,6 +59,20 @@ def page(
         last = found[limit - 1]
         following = link(request, last[key] if isinstance(last, dict) else getattr(last, key))
     return {"results": [show(row) for row in found[:limit]], "next": following}
+
+
+def table(
+    request: Request,
+    query: Mapping[str, Any],
+    rows: QuerySet[Any],
+    row: type[serializers.Serializer],
+    sources: Mapping[str, str],
+    key: str = "pk",
+) -> dict[str, Any]:
+    """A page whose columns come straight from the database, each from its `sources` entry or namesake."""
+    columns = {name: sources.get(name, name) for name in row._declared_fields}
+    values = rows.values(key, *columns.values())
+    return page(request, query, values, lambda each: {name: each[columns[name]] for name in columns}, key)
 
 
 def link(request: Request, cursor: int) -> str:

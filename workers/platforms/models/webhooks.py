@@ -1,9 +1,11 @@
 from base64 import b64encode
 from secrets import token_bytes
+from urllib.parse import urlsplit
 
 from django.core.validators import URLValidator
 from django.db import models
 from django.db.models import Q
+from django.urls import reverse
 from django.utils import timezone
 
 from workers.platforms.models.events import Event
@@ -27,13 +29,18 @@ class Webhook(models.Model):
     created_at = models.DateTimeField(auto_now_add=True)
 
     position = models.BigIntegerField(default=0, help_text="Events up to here have their deliveries.")
-    failures = models.PositiveIntegerField(default=0, help_text="Rounds in a row in which nothing arrived.")
+    down_since = models.DateTimeField(null=True, blank=True)
     last_error = models.CharField(max_length=300, blank=True)
     slow = models.BooleanField(default=False)
     rests_until = models.DateTimeField(default=timezone.now)
 
     def __str__(self) -> str:
-        return self.url
+        """The address without a password or query, which may hold a token."""
+        parts = urlsplit(self.url)
+        return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"
+
+    def get_absolute_url(self) -> str:
+        return reverse("admin:crowdqc_webhook", args=[self.pk])
 
 
 class Delivery(models.Model):
@@ -63,3 +70,11 @@ class Delivery(models.Model):
 
     def __str__(self) -> str:
         return f"Delivery {self.pk}"
+
+
+class Integration(Platform):
+    """Gives keys, webhooks and deliveries one entry in the admin."""
+
+    class Meta:
+        proxy = True
+        default_permissions = ()

@@ -1,0 +1,67 @@
+"""Questions with what the screening makes of them."""
+
+from typing import Any
+
+from django.db.models import FilteredRelation, Q
+from rest_framework import serializers
+from rest_framework.request import Request
+
+from workers.formats.choices import split_choices
+from workers.platforms.api import pages
+from workers.platforms.api.fields import Id
+from workers.platforms.api.operations import operation
+from workers.projects.api.questions import NewQuestionsView
+from workers.screening.models import Run
+
+
+class ScreenedQuestion(serializers.Serializer):
+    question = serializers.CharField()
+    gold = serializers.BooleanField()
+    difficulty = serializers.FloatField(allow_null=True, help_text="In logits, on the method's scale.")
+    difficulty_se = serializers.FloatField(allow_null=True)
+    answers = serializers.IntegerField()
+    flags = serializers.CharField(help_text="Space-separated.")
+    accepted = serializers.ListField(help_text="The gold, in the form in which it is sent.")
+    text = serializers.CharField()
+    options = serializers.ListField(child=serializers.CharField())
+    multiple = serializers.BooleanField()
+    difficulty_hint = serializers.FloatField(allow_null=True)
+    group = serializers.CharField()
+    image_url = serializers.CharField()
+    audio_url = serializers.CharField()
+    explanation = serializers.CharField()
+
+
+class QuestionQuery(pages.PageQuery):
+    question = pages.any_of(Id())
+    gold = serializers.BooleanField(required=False)
+    group = pages.any_of(Id())
+    flag = serializers.SlugField(required=False)
+
+
+_SOURCES = {"question": "external_id", "gold": "gold__accepted", "accepted": "gold__accepted"} | {
+    name: f"now__{name}" for name in ("difficulty", "difficulty_se", "answers", "flags")
+}
+
+
+class QuestionsView(NewQuestionsView):
+    @operation("list_questions", {200: pages.page_of(ScreenedQuestion)}, query=QuestionQuery)
+    def get(self, request: Request, query: dict[str, Any]) -> Any:
+        """List the questions, with their difficulties"""
+        run = Run.objects.filter(project=self.project, current=True).values("pk")[:1]
+        rows = self.project.questions.annotate(
+            now=FilteredRelation("estimates", condition=Q(estimates__run=run))
+        )
+        rows = pages.filtered(
+            rows, query, question="external_id__in", group="group__in", flag="now__flags__contains"
+        )
+        if "gold" in query:
+            rows = rows.filter(gold__isnull=not query["gold"])
+        page = pages.table(request, query, rows, ScreenedQuestion, _SOURCES)
+        for row in page["results"]:
+            keys = row["accepted"] or []
+            row["accepted"] = (
+                [split_choices(key, row["options"]) for key in keys] if row["multiple"] else keys
+            )
+            row.update(gold=bool(keys), answers=row["answers"] or 0, flags=row["flags"] or "")
+        return page
