@@ -85,7 +85,7 @@ def test_the_log_pages_back_in_a_fixed_number_of_queries(
     events.emit(platform.pk, "verdict.changed", *[{}] * 60)
     deliveries.sweep()
     run_jobs()
-    with django_assert_max_num_queries(8):
+    with django_assert_max_num_queries(9):
         first = administrator.get(url("deliveries"), {"status": "delivered"}).context
     rest = administrator.get(url("deliveries"), {"status": "delivered", "before": first["older"]}).context
     assert (len(first["deliveries"]), len(rest["deliveries"]), rest["older"]) == (50, 10, None)

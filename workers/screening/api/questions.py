@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from django.db.models import FilteredRelation, Q
+from django.db.models import FilteredRelation, Q, Subquery
 from rest_framework import serializers
 from rest_framework.request import Request
 
@@ -48,7 +48,7 @@ class QuestionsView(NewQuestionsView):
     @operation("list_questions", {200: pages.page_of(ScreenedQuestion)}, query=QuestionQuery)
     def get(self, request: Request, query: dict[str, Any]) -> Any:
         """List the questions, with their difficulties"""
-        run = Run.objects.filter(project=self.project, current=True).values("pk")[:1]
+        run = Subquery(Run.objects.filter(project=self.project, current=True).values("pk"))
         rows = self.project.questions.annotate(
             now=FilteredRelation("estimates", condition=Q(estimates__run=run))
         )
