@@ -95,7 +95,7 @@ def test_swagger_works_offline_under_the_content_security_policy(page, live_serv
     page.get_by_text("List the projects").click()
     page.get_by_role("button", name="Try it out").click()
     page.get_by_role("button", name="Execute").click()
-    page.locator(".live-responses-table").get_by_text('"words"').wait_for()
+    page.locator(".live-responses-table").get_by_text('"words"', exact=True).wait_for()
     assert all(address.startswith((live_server.url, "data:")) for address in addresses)
 
 
