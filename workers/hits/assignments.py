@@ -9,7 +9,7 @@ from typing import Literal
 from django.db import transaction
 from django.utils import timezone
 
-from workers.formats.choices import join_choices, split_choices
+from workers.formats.choices import is_offered, join_choices, split_choices
 from workers.formats.errors import InputError, quoted
 from workers.hits import choosing, openings, profiles, reviews, sql
 from workers.hits.models import Assignment, Lease, WorkSettings
@@ -188,19 +188,14 @@ def _matched(assignment: Assignment, replies: Sequence[Reply]) -> dict[Question,
     }
 
 
-def is_allowed(question: Question, label: str) -> bool:
-    """Whether the label is one of the question's answers, or the empty one."""
-    chosen = split_choices(label, question.options) if question.multiple else [label]
-    return not label or (bool(chosen) and set(chosen) <= set(question.options))
-
-
 def _label(question: Question, label: str) -> str:
-    if not is_allowed(question, label):
+    spelled = join_choices(split_choices(label, question.options)) or label
+    if label and not is_offered(spelled, question.options, question.multiple):
         raise InputError(
             f"{quoted([label])} is not an option of question {question.external_id!r}. "
             f"Choose from {quoted(question.options)}."
         )
-    return join_choices(split_choices(label, question.options))
+    return spelled
 
 
 def _require_same(assignment: Assignment, given: dict[Question, Reply]) -> None:

@@ -3,8 +3,10 @@
 import json
 import random
 from collections.abc import Collection, Sequence
+from itertools import islice
 from typing import Any, NamedTuple
 
+from django.db.models import QuerySet
 from django.dispatch import receiver
 
 from workers.hits import signals, sql
@@ -84,16 +86,18 @@ ORDER BY q.id
 """
 
 
-def refresh(
-    project: Project, question_ids: Collection[int] | None = None, policy: RoutingPolicy | None = None
-) -> None:
-    """Open or close these questions, or all, and announce finished labels. The caller holds the lock."""
-    policy = policy or WorkSettings.of(project).policy
-    for some in bulk.slices(_servable(project) if question_ids is None else sorted(question_ids), SLICE):
-        _refresh(project, some, policy)
+def follow(project: Project, question_ids: Collection[int] | None = None) -> None:
+    """Refresh these questions, or all: a slice now and any more in a job. The caller holds the lock."""
+    if question_ids is None:
+        question_ids = _servable(project)[: SLICE + 1]
+    refresh(project, list(islice(question_ids, SLICE)), WorkSettings.of(project).policy)
+    if len(question_ids) > SLICE:
+        title = f"Opening and closing the questions of {project.name}"
+        jobs.enqueue(_JOB, project.platform_id, title, key=f"{_JOB}:{project.pk}", project_id=project.pk)
 
 
-def _refresh(project: Project, question_ids: Sequence[int], policy: RoutingPolicy) -> None:
+def refresh(project: Project, question_ids: Sequence[int], policy: RoutingPolicy) -> None:
+    """Open or close these questions, and announce finished labels. The caller holds the lock."""
     found = sql.rows(_FACTS, project=project.pk, ids=question_ids)
     facts = [_Facts(*row[: len(_Facts._fields)]) for row in found]
     stored = {row[0]: _Row(*row[len(_Facts._fields) :]) for row in found}
@@ -159,31 +163,26 @@ def option_count(options: Sequence[str], multiple: bool) -> int:
     return min(2 ** len(options) - 1, _MOST_OPTIONS) if multiple else len(options)
 
 
-def _servable(project: Project) -> list[int]:
-    with_options = Question.objects.filter(project=project).exclude(options=[], opening=None)
-    return list(with_options.order_by("pk").values_list("pk", flat=True))
+def _servable(project: Project) -> "QuerySet[Question, int]":
+    return project.questions.exclude(options=[], opening=None).values_list("pk", flat=True)
 
 
 @receiver([project_signals.questions_changed, project_signals.gold_changed, project_signals.answers_changed])
 def _follow_questions(project: Project, question_ids: Collection[int] | None, **details: Any) -> None:
-    refresh(project, question_ids)
+    follow(project, question_ids)
 
 
 @receiver(screening_signals.run_published)
 def _follow_run(project: Project, **details: Any) -> None:
-    first = list(project.openings.values_list("pk", flat=True)[: SLICE + 1])
-    if len(first) <= SLICE:
-        refresh(project, first)
-    else:
-        title = f"Reopening and closing the questions of {project.name}"
-        jobs.enqueue(_JOB, project.platform_id, title, key=f"{_JOB}:{project.pk}", project_id=project.pk)
+    if project.openings.exists():
+        follow(project)
 
 
 @jobs.handler(_JOB)
 def _refresh_in_turns(attempt: jobs.Attempt, project_id: int) -> None:
-    """A large project is refreshed a slice at a time, so that workers get the lock in between."""
+    """A slice at a time, so that workers get the lock in between."""
     for project in Project.objects.filter(pk=project_id):
-        for some in bulk.slices(_servable(project), SLICE):
+        for some in bulk.slices(sorted(_servable(project)), SLICE):
             with attempt.writing():
                 projects.lock(project)
-                refresh(project, some)
+                refresh(project, some, WorkSettings.of(project).policy)

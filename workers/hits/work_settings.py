@@ -47,7 +47,7 @@ def update(project: Project, actor: Actor, **fields: Any) -> WorkSettings:
     changes = {name: [str(before[name]), str(fields[name])] for name in before if name != "entry_key"}
     audit.record(project.platform_id, actor, "Changed work settings", project.name, changes=changes)
     if _CLOSES_QUESTIONS & before.keys():
-        openings.refresh(project)
+        openings.follow(project)
     return settings
 
 

@@ -7,6 +7,12 @@ from django.db.models import Q
 from workers.projects.models import Batch, Project, Question, Worker
 
 
+def money(amount: Decimal) -> Decimal:
+    """With two decimal places, or as many of the stored four as it needs."""
+    exact = round(amount, 4)
+    return round(exact, 2) if exact == round(exact, 2) else exact.normalize()
+
+
 class Opening(models.Model):
     """What routing needs to know of a question that has options, indexed for handing it out."""
 
@@ -90,7 +96,7 @@ class Assignment(models.Model):
 
     @property
     def amount(self) -> Decimal:
-        return self.price * self.answers
+        return money(self.price * self.answers)
 
 
 class Lease(models.Model):

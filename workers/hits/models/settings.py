@@ -4,6 +4,7 @@ from decimal import Decimal
 from django.core.validators import MaxValueValidator, MinValueValidator, RegexValidator, URLValidator
 from django.db import models
 
+from workers.hits.models.assignments import money
 from workers.projects.models import Project
 from workers.stats.routing.policy import RoutingPolicy
 
@@ -103,6 +104,10 @@ class WorkSettings(models.Model):
     def of(cls, project: Project) -> "WorkSettings":
         """The stored settings or, unsaved, the defaults."""
         return cls.objects.filter(pk=project.pk).first() or cls(project_id=project.pk)
+
+    @property
+    def price(self) -> Decimal:
+        return money(self.price_per_answer)
 
     @property
     def policy(self) -> RoutingPolicy:
