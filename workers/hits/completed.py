@@ -16,7 +16,17 @@ from workers.projects.models import Project
 
 Period = Literal["", "day", "week", "month"]
 
-COLUMNS = ("worker", "participant", "period", "hits", "late_hits", "answers", "gold_answers", "skipped", "amount")
+COLUMNS = (
+    "worker",
+    "participant",
+    "period",
+    "hits",
+    "late_hits",
+    "answers",
+    "gold_answers",
+    "skipped",
+    "amount",
+)
 
 _SUMS = {
     "hit_count": Count("pk"),
@@ -24,7 +34,9 @@ _SUMS = {
     "answer_count": Sum("answers", default=0),
     "gold_count": Sum("gold_answers", default=0),
     "skip_count": Sum("skips", default=0),
-    "cost": Sum(F("price") * F("answers"), default=0, output_field=DecimalField(max_digits=20, decimal_places=4)),
+    "cost": Sum(
+        F("price") * F("answers"), default=0, output_field=DecimalField(max_digits=20, decimal_places=4)
+    ),
 }
 
 
@@ -62,7 +74,13 @@ def by_worker(project: Project, submitted: QuerySet[Assignment], period: Period)
         period=Trunc("submitted_at", period, DateField()) if period else Value(""),
     ).annotate(**_SUMS)
     for row in rows.order_by("name", "period").iterator():
-        yield row["name"], row["participant"], str(row["period"]), *(row[name] for name in list(_SUMS)[:-1]), money(row["cost"])
+        yield (
+            row["name"],
+            row["participant"],
+            str(row["period"]),
+            *(row[name] for name in list(_SUMS)[:-1]),
+            money(row["cost"]),
+        )
 
 
 def _start_of(day: date) -> datetime:

@@ -14,9 +14,13 @@ Status = Assignment.Status
 
 def unfinished(project: Project, worker: Worker) -> Assignment | None:
     """The HIT to go on with: the one on lease, or one that was begun, however long ago."""
-    theirs = Assignment.objects.filter(project=project, worker=worker, status__in=[Status.OPEN, Status.LAPSED])
+    theirs = Assignment.objects.filter(
+        project=project, worker=worker, status__in=[Status.OPEN, Status.LAPSED]
+    )
     now = timezone.now()
-    return next((each for each in theirs.order_by("-expires_at") if each.replies or each.expires_at > now), None)
+    return next(
+        (each for each in theirs.order_by("-expires_at") if each.replies or each.expires_at > now), None
+    )
 
 
 def label(assignment: Assignment, question: Question) -> str | None:

@@ -61,7 +61,10 @@ def _new_worker(project: Project, participant: str) -> Worker:
         worker, new = Worker.objects.get_or_create(platform_id=project.platform_id, external_id=name)
         if new:
             return worker
-        if project.participations.filter(worker=worker).exists() or project.verdicts.filter(worker=worker).exists():
+        if (
+            project.participations.filter(worker=worker).exists()
+            or project.verdicts.filter(worker=worker).exists()
+        ):
             break
     raise InputError(
         _(

@@ -39,6 +39,12 @@ def join(request: HttpRequest, key: str) -> HttpResponse:
         shown = participant if error or entry.PARTICIPANT_ID.fullmatch(participant) else ""
         response = show(request, "join", project=project, participant=shown, browser=browser, error=error)
     response.set_cookie(
-        _COOKIE, browser, _COOKIE_SECONDS, path=request.path, secure=request.is_secure(), httponly=True, samesite="Lax"
+        _COOKIE,
+        browser,
+        _COOKIE_SECONDS,
+        path=request.path,
+        secure=request.is_secure(),
+        httponly=True,
+        samesite="Lax",
     )
     return response

@@ -23,7 +23,10 @@ def home(visit: Visit) -> HttpResponse:
     places = {each.project_id: each for each in visit.worker.participations.all()}
     has_work = Exists(Opening.objects.filter(project=OuterRef("pk"), kind=Opening.Kind.WORK))
     listed = [
-        (project, standing.describe(verdicts.get(project.pk, Verdict()), places.get(project.pk, Participation())))
+        (
+            project,
+            standing.describe(verdicts.get(project.pk, Verdict()), places.get(project.pk, Participation())),
+        )
         for project in links.projects_of(visit.link).annotate(has_work=has_work)
         if project.has_work or project.pk in verdicts or project.pk in places
     ]
@@ -81,7 +84,11 @@ def start(visit: Visit, project: Project) -> HttpResponse:
 def after_sending(visit: Visit, assignment: Assignment) -> HttpResponse:
     """Back to the panel if it wants participants sent there, and there is no code to read first."""
     settings = WorkSettings.of(assignment.project)
-    if settings.completion_url and not settings.completion_code and has_done_their_share(visit, assignment.project):
+    if (
+        settings.completion_url
+        and not settings.completion_code
+        and has_done_their_share(visit, assignment.project)
+    ):
         return see_other(settings.completion_url)
     return visit.go("hit", assignment.pk)
 
@@ -104,7 +111,9 @@ def record(visit: Visit, project: Project) -> HttpResponseBase:
 
 @worker_page
 def appeal(visit: Visit, project: Project) -> HttpResponse:
-    words = standing.describe(profiles.verdict_of(project, visit.worker), profiles.place_of(project, visit.worker))
+    words = standing.describe(
+        profiles.verdict_of(project, visit.worker), profiles.place_of(project, visit.worker)
+    )
     message, error = visit.request.POST.get("message", ""), ""
     if not words.may_appeal:
         return visit.go("project", project.slug)

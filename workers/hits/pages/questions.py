@@ -68,7 +68,9 @@ def _resume(visit: Visit, assignment: Assignment, *, send: bool) -> HttpResponse
         with suppress(assignments.Conflict):  # Sent from another tab a moment ago.
             drafts.send(assignment, questions)
         return projects.after_sending(visit, assignment)
-    return visit.go("question", assignment.pk, assignment.question_ids.index((missing or questions[-1]).pk) + 1)
+    return visit.go(
+        "question", assignment.pk, assignment.question_ids.index((missing or questions[-1]).pk) + 1
+    )
 
 
 @worker_page

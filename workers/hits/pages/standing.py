@@ -23,9 +23,13 @@ def describe(verdict: Verdict, place: Participation) -> Words:
     """An exclusion that no person has confirmed reads as probation, which is how it is routed."""
     if verdict.enforced:
         text = _("The work that you have done stays on your record. If we got this wrong, please tell us.")
-        return Words("stopped", _("No more HITs in this project"), f"{_cause(verdict)} {text}", may_appeal=True)
+        return Words(
+            "stopped", _("No more HITs in this project"), f"{_cause(verdict)} {text}", may_appeal=True
+        )
     if place.sent_to_id:
-        text = _("The team thinks that another project will suit you better. Your work here stays on your record.")
+        text = _(
+            "The team thinks that another project will suit you better. Your work here stays on your record."
+        )
         return Words("fitted", _("Moved to another project"), text, may_appeal=True)
     if place.redirected or verdict.value == Standing.REDIRECT:
         text = (
@@ -38,8 +42,12 @@ def describe(verdict: Verdict, place: Participation) -> Words:
         )
         return Words("fitted", _("Questions chosen to suit you"), text, may_appeal=True)
     if verdict.value == Standing.RETAIN:
-        return Words("good", _("In good standing"), _("Thank you for your careful work. You can take any HIT here."))
-    text = _("Everyone starts here. Take your time and answer as well as you can. Nobody gets everything right.")
+        return Words(
+            "good", _("In good standing"), _("Thank you for your careful work. You can take any HIT here.")
+        )
+    text = _(
+        "Everyone starts here. Take your time and answer as well as you can. Nobody gets everything right."
+    )
     return Words("new", _("Getting to know your work"), text)
 
 
