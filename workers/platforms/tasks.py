@@ -1,6 +1,6 @@
 from celery import shared_task
 
-from workers.platforms import deliveries, jobs
+from workers.platforms import deliveries, jobs, pruning
 
 
 @shared_task(name="crowdqc.run_job", ignore_result=True)
@@ -17,3 +17,8 @@ def run_long_job(job_id: int) -> None:
 def sweep() -> None:
     jobs.sweep()
     deliveries.sweep()
+
+
+@shared_task(name="crowdqc.prune", ignore_result=True)
+def prune() -> None:
+    pruning.prune()
