@@ -23,7 +23,7 @@ from workers.stats.policy import CLEARED, METHODS
 QUESTIONS = 20
 USUAL_SHARE = 0.4
 
-RATES = {
+RATES: dict[str, tuple[bool, list[str]]] = {
     "Honest excluded": (False, ["exclude"]),
     "Cheats excluded": (True, ["exclude"]),
     "Cheats cleared": (True, list(CLEARED)),

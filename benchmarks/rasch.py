@@ -98,7 +98,8 @@ def command_seconds(responses: Responses) -> float:
         rows = zip(responses.question.tolist(), responses.worker.tolist(), labels.tolist(), strict=True)
         write_csv(answers, ["question", "worker", "label"], rows)
         write_csv(gold, ["question", "label"], ((code, "a") for code in range(responses.questions)))
-        command = [sys.executable, ROOT / "manage.py", "screen", answers, "--gold", gold, "--out", folder]
+        arguments = ["screen", str(answers), "--gold", str(gold), "--out", folder]
+        command = [sys.executable, str(ROOT / "manage.py"), *arguments]
         return median_seconds(
             lambda: subprocess.run(command, check=True, capture_output=True), lambda: sum(os.times()[2:4])
         )
