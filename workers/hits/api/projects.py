@@ -77,11 +77,15 @@ def _settings(required: bool) -> dict[str, Any]:
 
 
 class ProjectChange(Body):
+    example = {"max_overlap": 5}
+
     def get_fields(self) -> dict[str, Any]:
         return _settings(required=False)
 
 
 class NewProject(Body):
+    example = {"slug": "pets", "name": "Cat or dog?"}
+
     def get_fields(self) -> dict[str, Any]:
         fields = {"slug": Slug(max_length=100, help_text="Names it in addresses.")} | _settings(
             required=False

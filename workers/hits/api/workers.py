@@ -54,6 +54,8 @@ class AdviceView(ProjectView):
 
 
 class Invitation(Body):
+    example = {"worker": "ann", "projects": ["pets"]}
+
     worker = Id()
     projects = serializers.ListField(
         child=Slug(), default=list, max_length=MAX_PROJECTS, help_text="To add to those on their link."
@@ -97,6 +99,8 @@ class ChosenWorkers(Body):
 
 
 class Redirection(ChosenWorkers):
+    example = {"workers": ["ann"], "reason": "Asked for easier work."}
+
     ceiling = Number(required=False, allow_null=True, help_text="They get no question more difficult.")
     send_to = Slug(required=False, allow_null=True, help_text="A project to work on instead.")
 

@@ -20,6 +20,9 @@ MAX_ROWS = 100_000
 class Body(serializers.Serializer):
     """A JSON object. A field that it does not know is refused, so that a slip loses no data."""
 
+    example: dict[str, Any] = {}
+    """What Swagger offers to send."""
+
     def to_internal_value(self, data: Any) -> Any:
         if isinstance(data, Mapping) and not data.keys() <= self.fields.fields.keys():
             name = next(name for name in data if name not in self.fields)

@@ -18,7 +18,9 @@ class SchemaView(OpenView):
     def get(self, request: Request) -> Any:
         from workers.platforms.api.schema import document  # Slow to import, and seldom wanted.
 
-        return Response(document() | {"servers": [{"url": reverse("crowdqc:api_root").removesuffix("/")}]})
+        root = reverse("crowdqc:api_root").removesuffix("/")
+        paths = {root + path: operations for path, operations in document()["paths"].items()}
+        return Response(document() | {"paths": paths})
 
 
 class RootView(OpenView):

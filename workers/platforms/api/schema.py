@@ -56,7 +56,7 @@ _patching = Lock()
 
 @cache
 def document() -> Json:
-    """Everything but `servers`, which depends on where the API is mounted."""
+    """Its paths start at the API's root, wherever a site mounts that."""
     # drf-spectacular's settings are global, and a host may have set them for an API of its own.
     with _patching, patched_settings(_SETTINGS):
         shapes = _Shapes()
@@ -104,7 +104,11 @@ class _Shapes(AutoSchema):
 
     def _map_serializer(self, serializer: Any, direction: Any, bypass_extensions: bool = False) -> Any:
         mapped = super()._map_serializer(serializer, direction, bypass_extensions=True)
-        return mapped | {"additionalProperties": False} if isinstance(serializer, fields.Body) else mapped
+        if isinstance(serializer, fields.Body):
+            mapped["additionalProperties"] = False
+            if serializer.example:
+                mapped["examples"] = [serializer.example]
+        return mapped
 
     def _map_serializer_field(self, field: Any, direction: Any, bypass_extensions: bool = False) -> Any:
         if isinstance(field, fields.Scalar):

@@ -15,6 +15,8 @@ LONGEST_SECONDS = 10**9
 
 
 class Reply(Body):
+    example = {"question": "q1", "label": "dog"}
+
     question = Id()
     label = Label()  # type: ignore[assignment]
     seconds = Number(
@@ -23,6 +25,8 @@ class Reply(Body):
 
 
 class NewAnswer(Reply):
+    example = Reply.example | {"worker": "ann"}
+
     worker = Id()
     submitted_at = Time(required=False, allow_null=True, help_text="Without an offset it is taken as UTC.")
 

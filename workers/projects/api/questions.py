@@ -41,6 +41,8 @@ class Gold(Options):
 class Question(Body):
     """A field that is left out or empty keeps its stored value."""
 
+    example = {"id": "q1", "text": "It barks.", "options": ["cat", "dog"], "gold": "dog"}
+
     id = Id()
     text = Text(MAX_TEXT, required=False, help_text="Markdown.")
     options = serializers.ListField(
@@ -79,6 +81,8 @@ class NewQuestionsView(ProjectView):
 
 
 class GoldKey(Body):
+    example = {"question": "q1", "gold": "dog"}
+
     question = Id()
     gold = Gold(help_text="As for a new question. Null makes it an ordinary question again.")
 

@@ -122,6 +122,8 @@ class WorkerView(ProjectView):
 
 
 class Decision(Body):
+    example = {"action": "override", "workers": ["ann"], "verdict": "retain", "reason": "Known to us."}
+
     action = serializers.ChoiceField(
         ["override", "confirm", "release", "reinstate"],
         help_text="`override` sets a verdict that screenings leave alone, and `release` hands it back. "

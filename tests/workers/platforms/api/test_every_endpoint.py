@@ -41,9 +41,15 @@ def calls(platform):
     api, project = Api(platform), "projects/hush/"
     api.post("projects/", {"slug": "hush", "name": "Hush"})
     api.post(project + "questions/", [{"id": QUESTION, "options": ["x", "y"]}])
-    ids = {"workers": WORKER, "assignments": api.post(project + "assignments/", {"worker": WORKER}).json()["id"]}
+    ids = {
+        "workers": WORKER,
+        "assignments": api.post(project + "assignments/", {"worker": WORKER}).json()["id"],
+    }
     api.post(project + "answers/", [{"question": "other", "worker": WORKER, "label": "x"}])
-    api.post(project + "decisions/", {"action": "override", "workers": [WORKER], "verdict": "exclude", "reason": "hush"})
+    api.post(
+        project + "decisions/",
+        {"action": "override", "workers": [WORKER], "verdict": "exclude", "reason": "hush"},
+    )
     ids["appeals"] = api.post(project + "appeals/", BODIES["file_appeal"]).json()["id"]
     ids["jobs"] = api.post(project + "screenings/").json()["id"]
     jobs.run_queued()

@@ -79,8 +79,8 @@ def test_a_hosts_own_api_and_ours_leave_each_other_alone(tmp_path):
     assert ran.stderr == ""
     seen = json.loads(ran.stdout)
     assert (seen["statuses"], seen["details"][0]["field"]) == ([201, 200, 200], "")
-    assert seen["ours"]["servers"] == [{"url": "/qc/api/v1"}]
-    assert (seen["ours"]["paths"], seen["ours"]["info"]) == (document()["paths"], document()["info"])
+    paths = {f"/qc/api/v1{path}": operations for path, operations in document()["paths"].items()}
+    assert seen["ours"] == document() | {"paths": paths}
     assert (seen["theirs"]["info"]["title"], seen["theirs"]["paths"]) == ("Host", {})
 
 
@@ -104,7 +104,14 @@ def test_schemathesis_finds_no_fault(live_server, platform, tmp_path):
     api = Api(platform)
     api.post("projects/", {"slug": "words", "name": "Words"})
     api.post("projects/words/questions/", [{"id": n, "options": ["x", "y"]} for n in range(30)])
-    command = [sys.executable, "-m", "schemathesis.cli", "--config-file", ROOT / "tests" / "schemathesis.toml", "run"]
+    command = [
+        sys.executable,
+        "-m",
+        "schemathesis.cli",
+        "--config-file",
+        ROOT / "tests" / "schemathesis.toml",
+        "run",
+    ]
     command += [f"{live_server.url}/api/v1/schema/", "--header", f"Authorization: Bearer {api.secret}"]
     command += ["--seed=1", "--phases=fuzzing", "--max-examples=5"]
     ran = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
