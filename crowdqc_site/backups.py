@@ -75,7 +75,8 @@ def restore(path: Path, *, replace: bool = False) -> tuple[int, str]:
         )
     if set(executor.loader.applied_migrations) - set(wanted):
         raise InputError(f"{path} was made by an earlier crowdqc. Restore it into a new, empty database.")
-    executor.migrate([each for each in wanted if each not in executor.loader.applied_migrations])
+    graph = executor.loader.graph
+    executor.migrate([each for each in wanted if graph.node_map[each].children.isdisjoint(wanted)])
     apps, total = _apps(executor, wanted), 0
 
     with transaction.atomic():

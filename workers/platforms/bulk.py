@@ -11,6 +11,10 @@ COPY_FROM_ROWS = 500
 _NEEDS_PREPARING = (models.JSONField, models.DateTimeField, models.DecimalField, models.UUIDField)
 
 
+class Prepared(list[Any]):
+    """A column whose values are already as the database takes them."""
+
+
 def insert(
     model: type[models.Model],
     columns: Mapping[str, Sequence[Any]],
@@ -38,6 +42,8 @@ def insert(
         if field.attname not in columns:
             shared = same[field.attname] if same and field.attname in same else field.get_default()
             return repeat(field.get_db_prep_save(shared, database), size)
+        if isinstance(columns[field.attname], Prepared):
+            return columns[field.attname]
         if isinstance(getattr(field, "target_field", field), _NEEDS_PREPARING):
             return (field.get_db_prep_save(value, database) for value in columns[field.attname])
         return columns[field.attname]

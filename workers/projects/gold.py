@@ -4,6 +4,7 @@ from collections.abc import Collection, Mapping
 
 from django.db import transaction
 
+from workers.formats.choices import is_offered
 from workers.formats.errors import InputError
 from workers.platforms import audit, bulk
 from workers.platforms.audit import Actor
@@ -25,7 +26,7 @@ def set_keys(project: Project, keys: Mapping[str, Collection[str]], actor: Actor
         for name, options, multiple, accepted in stored.values_list(
             "external_id", "options", "multiple", "gold__accepted"
         ):
-            if options and not multiple and (strange := set(keys[name]) - set(options)):
+            if strange := [label for label in keys[name] if not is_offered(label, options, multiple)]:
                 raise InputError(f"{min(strange)!r} is not an option of question {name!r}.")
             before[name] = accepted or []
     after = {name: key for name in keys if (key := sorted(set(keys[name]))) != before[name]}

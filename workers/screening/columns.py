@@ -11,14 +11,16 @@ from workers.stats.results import LabelTable, QuestionTable, WorkerTable
 
 _OF_QUESTIONS = (
     *("answers", "flags", "difficulty", "difficulty_se", "mixture_difficulty", "mixture_difficulty_se"),
-    *("rasch_difficulty", "state"),
+    *("rasch_difficulty", "likely_label", "state"),
 )
 _OF_LABELS = ("label", "confidence", "tie")
+_FOR_AN_OPERATOR = {"contrary", "copying", "gold_leak"}
 
 
 def evidence(workers: WorkerTable) -> list[Evidence]:
     columns = {name: getattr(workers, name) for name in MEASURES}
     columns |= {"name": workers.worker, "computed": workers.verdict, "computed_reason": workers.reason}
+    columns["referred"] = [not _FOR_AN_OPERATOR.isdisjoint(flags.split()) for flags in workers.flags]
     columns |= {field: workers.verdicts[method] for method, field in METHOD_FIELDS.items()}
     return [dict(zip(columns, row, strict=True)) for row in zip(*map(_plain, columns.values()), strict=True)]
 

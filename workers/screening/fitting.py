@@ -1,5 +1,6 @@
 """The screening job: fit outside any transaction, write the run out of sight, then publish it at once."""
 
+import math
 from dataclasses import asdict
 from itertools import groupby
 from operator import attrgetter
@@ -11,7 +12,7 @@ from django.utils import timezone
 from workers.platforms import bulk, jobs, pruning
 from workers.projects import projects
 from workers.projects.models import Answer, Batch, Project, Question, Worker
-from workers.screening import columns, runs, signals, snapshot, submissions, verdicts
+from workers.screening import columns, gold_health, runs, signals, snapshot, submissions, verdicts
 from workers.screening.models import Estimate, LabelChange, Run, VerdictChange
 from workers.screening.snapshot import Snapshot
 from workers.screening.verdicts import Evidence
@@ -34,6 +35,7 @@ def screen_project(attempt: jobs.Attempt, project_id: int) -> dict[str, Any] | N
         taken.run.policy,
         excluded=taken.ruled(excluded=True),
         trusted=taken.ruled(excluded=False),
+        confirmed_keys=gold_health.confirmed_keys(project),
         difficulty_prior=taken.prior or None,
         progress=lambda share, step: attempt.progress(0.15 + 0.65 * share, step),
     )
@@ -59,6 +61,7 @@ class _Draft:
         self.last_batch = taken.last_batch
         self.run.answers = len(taken.answers)
         self.run.population = screening.population
+        self.run.agreement = None if math.isnan(screening.agreement) else screening.agreement
         self.run.alerts = [asdict(alert) for alert in screening.alerts]
         self.evidence: dict[int, Evidence] = {
             taken.worker_ids[row["name"]]: row for row in columns.evidence(screening.workers) if row["name"]

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from django.db.models import Count
+from django.db.models import Count, F, Sum
 
 from workers.platforms import bulk
 from workers.projects.models import Project
@@ -28,6 +28,12 @@ def counts(project_ids: Iterable[int]) -> dict[int, Counter[str]]:
         if value == Standing.EXCLUDE and not enforced:
             found[project][PROPOSED] += count
     return found
+
+
+def wrongful_exclusions(project: Project) -> float:
+    """How many of the excluded, proposed or enforced, the mixture expects to be honest."""
+    excluded = project.verdicts.filter(value=Standing.EXCLUDE)
+    return excluded.aggregate(honest=Sum(1 - F("p_fraud"), default=0.0))["honest"]
 
 
 def side_by_side(project: Project) -> dict[Method, MethodOutcome]:

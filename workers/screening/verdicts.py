@@ -18,14 +18,14 @@ Evidence = dict[str, Any]
 MEASURES = (
     *("certain", "flags", "answers", "gold_answers", "gold_accuracy", "p_fraud", "expected_accuracy"),
     *("ability", "ability_se", "mixture_ability", "mixture_ability_se", "rasch_ability", "rasch_ability_se"),
-    *("infit", "outfit", "person_fit", "state"),
+    *("infit", "outfit", "person_fit", "ring", "state"),
 )
 """The fields that a `Verdict` and a `WorkerTable` have in common."""
 
 NO_EVIDENCE: Evidence = {
     field.name: field.get_default()
     for field in Verdict._meta.concrete_fields
-    if field.name in (*MEASURES, *METHOD_FIELDS.values(), "computed", "computed_reason")
+    if field.name in (*MEASURES, *METHOD_FIELDS.values(), "computed", "computed_reason", "referred")
 }
 
 

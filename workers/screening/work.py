@@ -1,11 +1,15 @@
 """One worker's answers, laid out as the evidence for their verdict."""
 
+from collections import Counter
 from dataclasses import dataclass
+from datetime import datetime
+from statistics import median
 from typing import Any
 
 import numpy as np
 from django.db.models import FilteredRelation, Q, QuerySet
 
+from workers.platforms import bulk
 from workers.projects.models import Answer
 from workers.screening import runs
 from workers.screening.models import LabelChange, Standing, Verdict
@@ -52,6 +56,43 @@ def against_the_crowd(row: tuple[Any, ...]) -> Marked:
     return Marked(question_id, question, text, label, [crowd] if crowd and votes > 1 else [], difficulty)
 
 
+@dataclass(frozen=True)
+class Stretch:
+    start: datetime
+    answers: int
+    agreed: float
+    seconds: float | None
+
+
+def timeline(verdict: Verdict, stretches: int = 10) -> list[Stretch]:
+    """Agreement with the gold and the crowd, and the median time, from the first answers to the last."""
+    timed = _checked(verdict).exclude(submitted_at=None).order_by("submitted_at", "pk")
+    rows = list(timed.values_list("submitted_at", "seconds", *_AGAINST))
+    size = max(10, -(-len(rows) // stretches))
+    found = []
+    for some in bulk.slices(rows, size):
+        seconds = [row[1] for row in some if row[1] is not None]
+        agreed = sum(_agrees(*row[2:]) for row in some) / len(some)
+        found.append(Stretch(some[0][0], len(some), agreed, median(seconds) if seconds else None))
+    return found
+
+
+def ring_members(verdict: Verdict, most: int) -> list[Verdict]:
+    """The other accounts in the worker's ring, each with the number of wrong answers `shared` with them."""
+    if not verdict.ring:
+        return []
+    ring = verdict.project.verdicts.filter(ring__gt=0, ring=verdict.ring).exclude(pk=verdict.pk)
+    members = list(ring.select_related("worker").order_by("pk")[:most])
+    own = _checked(verdict)
+    wrong = {(row[0], row[1]) for row in own.values_list("question_id", *_AGAINST) if not _agrees(*row[1:])}
+    theirs = Answer.objects.of(verdict.project).filter(worker__in=[each.worker_id for each in members])
+    rows = theirs.filter(question__in=own.values("question")).values_list("worker_id", "question_id", "label")
+    shared = Counter(row[0] for row in rows if row[1:] in wrong)
+    for member in members:
+        vars(member)["shared"] = shared[member.worker_id]
+    return members
+
+
 def labels_changed(verdict: Verdict) -> QuerySet[LabelChange] | None:
     """The labels on this worker's questions that moved when their votes last stopped or started counting.
 
@@ -72,6 +113,16 @@ def labels_changed(verdict: Verdict) -> QuerySet[LabelChange] | None:
 
 
 _SHOWN = ("question_id", "question__external_id", "question__text", "label")
+_AGAINST = ("label", "question__gold__accepted", "estimate__label")
+
+
+def _checked(verdict: Verdict) -> QuerySet[Answer]:
+    """The answers that have a key, or somebody else's vote, to be compared with."""
+    return _answers(verdict).filter(Q(question__gold__isnull=False) | Q(estimate__answers__gt=1))
+
+
+def _agrees(label: str, accepted: list[str] | None, crowd: str | None) -> bool:
+    return label in (accepted or [crowd])
 
 
 def _answers(verdict: Verdict) -> QuerySet[Answer]:

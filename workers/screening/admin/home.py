@@ -16,26 +16,36 @@ from workers.screening.models import Run, Standing, Verdict
 PROJECTS_SHOWN = 12
 ALERTS_SHOWN = 6
 
+_QUEUES = {
+    "proposed": (
+        "exclusion",
+        "{count} to review in {project}",
+        "Their votes do not count meanwhile. Nobody is shut out until you confirm it.",
+    ),
+    "referred": (
+        "worker",
+        "{count} with a telling pattern in {project}",
+        "Shared answers, leaked gold or misread instructions: it takes a person to say which is cheating.",
+    ),
+    "disputed": (
+        "decision",
+        "New evidence goes against {count} in {project}",
+        "An operator’s decision stands until an operator changes it.",
+    ),
+}
+
 
 @home.attention.append
 def _decisions(request: HttpRequest) -> Iterator[home.Attention]:
     mine = Verdict.objects.filter(project__in=_projects(request).values("pk"))
-    for pk, name, count in mine.proposed().values_list("project", "project__name").annotate(Count("pk")):
-        yield home.Attention(
-            "decision",
-            f"{counted(count, 'exclusion')} to review in {name}",
-            "Their votes do not count meanwhile. Nobody is shut out until you confirm it.",
-            pages.url("workers", pk) + "?show=proposed",
-            "Review",
-        )
-    for pk, name, count in mine.disputed().values_list("project", "project__name").annotate(Count("pk")):
-        yield home.Attention(
-            "decision",
-            f"New evidence goes against {counted(count, 'decision')} in {name}",
-            "An operator’s decision stands until an operator changes it.",
-            pages.url("workers", pk) + "?show=disputed",
-            "Look again",
-        )
+    for queue, (noun, title, detail) in _QUEUES.items():
+        for pk, name, count in (
+            getattr(mine, queue)().values_list("project", "project__name").annotate(Count("pk"))
+        ):
+            address = f"{pages.url('workers', pk)}?show={queue}"
+            yield home.Attention(
+                "decision", title.format(count=counted(count, noun), project=name), detail, address, "Review"
+            )
 
 
 @home.attention.append

@@ -1,5 +1,6 @@
 """Lists of workers, with decisions in bulk: one project's, and the queue across projects."""
 
+from functools import partial
 from typing import Any
 
 from django import forms
@@ -11,6 +12,7 @@ from django.shortcuts import redirect
 
 from workers.platforms import home, roles
 from workers.platforms.admin import base
+from workers.platforms.admin.posted import posted_ids
 from workers.platforms.roles import Right
 from workers.projects.admin import pages
 from workers.projects.models import Project
@@ -18,7 +20,7 @@ from workers.report.glossary import METHOD_TERMS, VERDICT_TERMS
 from workers.screening import decisions
 from workers.screening.admin.deciding import decide
 from workers.screening.models import Standing, Verdict, VerdictChange
-from workers.screening.models.verdicts import DISPUTED, METHOD_FIELDS, PROPOSED
+from workers.screening.models.verdicts import DISPUTED, METHOD_FIELDS, PROPOSED, REFERRED
 
 PAGE_SIZE = 50
 
@@ -27,6 +29,7 @@ home.menu.append(home.Link(20, "Review", "admin:crowdqc_screening_verdict_change
 _GROUPS: dict[str, dict[str, tuple[str, Q]]] = {
     "To do": {
         "proposed": ("Exclusions to review", PROPOSED),
+        "referred": ("Patterns that need a person", REFERRED),
         "disputed": ("Decisions that new evidence disputes", DISPUTED),
     },
     "By verdict": {
@@ -126,9 +129,7 @@ def _context(request: HttpRequest, form: FilterForm, verdicts: QuerySet[Verdict]
 
 
 def _decide_in_bulk(request: HttpRequest, form: FilterForm, allowed: QuerySet[Verdict]) -> HttpResponse:
-    def numbers(name: str) -> list[int]:
-        return [int(each) for each in request.POST.getlist(name) if each.isdecimal() and len(each) < 19]
-
+    numbers = partial(posted_ids, request)
     query = request.GET.copy()
     query.pop("decided", None)
     if undone := VerdictChange.objects.filter(pk__in=numbers("undo"), verdict__in=allowed).first():

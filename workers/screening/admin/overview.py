@@ -11,7 +11,7 @@ from workers.projects.models import Project
 from workers.report.glossary import VERDICT_TERMS
 from workers.report.summary import against_flat_rule
 from workers.screening import exports, runs, standings
-from workers.screening.admin import home, methods, questions, worker  # noqa: F401  (they register their pages)
+from workers.screening.admin import gold
 from workers.screening.models import Estimate
 
 DOWNLOADS = {"workers": exports.workers, "labels": exports.labels, "questions": exports.questions}
@@ -30,9 +30,10 @@ def overview(request: HttpRequest, project: Project) -> HttpResponse:
         job=runs.job_to_show(project),
         run=run,
         screened=bool(run and run.answers + run.live_answers and counts),
-        has_gold=project.gold.exists(),
+        gold_alerts=(*gold.ALERTS, "suspect_keys"),
         proposed=counts[standings.PROPOSED],
         tiles=[(value, term, counts[value]) for value, term in VERDICT_TERMS.items()],
+        wrongful=standings.wrongful_exclusions(project),
         outcomes=outcomes.values(),
         policy=policy,
         against_flat_rule=against_flat_rule(outcomes, policy),

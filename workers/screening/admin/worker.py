@@ -23,6 +23,9 @@ from workers.screening.models import Verdict
 SHOWN = 200
 """Of a worker's gold answers, label changes or lines of history."""
 
+_IN_TIME = {"sleeper", "rushing", "too_fast"}
+"""Flags whose evidence lies in the order or the pace of the work."""
+
 panels: list[Callable[[HttpRequest, Verdict], str]] = []
 """Each returns rendered HTML for a card beside the evidence, or nothing."""
 
@@ -96,6 +99,9 @@ def _context(request: HttpRequest, verdict: Verdict) -> dict[str, Any]:
         "page": page,
         "others": list(map(work.against_the_crowd, page)),
         "labels_changed": None if changed is None else Paginator(changed, SHOWN).page(1),
+        "ring": work.ring_members(verdict, SHOWN),
+        "timeline": work.timeline(verdict) if _IN_TIME.intersection(verdict.flags.split()) else [],
+        "ban": verdict.project.bans.filter(worker=verdict.worker).first(),
         "history": verdict.history.order_by("-pk")[:SHOWN],
         "last_decision": decisions.last_decision(verdict),
         "next_waiting": waiting.filter(pk__gt=verdict.pk).first() or waiting.first(),

@@ -17,6 +17,7 @@ class Run(PolicyFields):
     published_at = models.DateTimeField(null=True, blank=True)
     answers = models.PositiveIntegerField(default=0)
     live_answers = models.PositiveIntegerField(default=0, help_text="Submitted since the fit.")
+    agreement = models.FloatField(null=True, help_text="Krippendorff's alpha.")
     alerts = models.JSONField(default=list, blank=True)
     population = models.BinaryField(default=b"")
 
@@ -47,6 +48,9 @@ class Estimate(models.Model):
     tie = models.BooleanField(default=False)
     answers = models.PositiveIntegerField(default=0)
     flags = models.CharField(max_length=200, blank=True)
+    likely_label = models.TextField(
+        blank=True, help_text="What the abler workers say, where the key is suspect."
+    )
     difficulty = models.FloatField(null=True, help_text="On the scale of the run's method.")
     difficulty_se = models.FloatField(null=True)
     mixture_difficulty = models.FloatField(default=0, help_text="What routing goes by, whatever the method.")

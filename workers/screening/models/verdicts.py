@@ -32,6 +32,7 @@ _SINCE_CLEARED = Q(computed__in=CLEARED) & ~Q(ruled_against__in=CLEARED)
 _SINCE_CAUGHT = Q(computed=Standing.EXCLUDE) & ~Q(ruled_against=Standing.EXCLUDE)
 
 PROPOSED = Q(value=Standing.EXCLUDE, enforced=False)
+REFERRED = Q(referred=True, ruling="") & ~Q(value=Standing.EXCLUDE)
 DISPUTED = ~Q(ruling="") & (_EXCLUDED & _SINCE_CLEARED | ~_EXCLUDED & _SINCE_CAUGHT)
 
 
@@ -39,6 +40,10 @@ class VerdictQuerySet(models.QuerySet["Verdict"]):
     def proposed(self) -> Self:
         """Exclusions that wait for an operator."""
         return self.filter(PROPOSED)
+
+    def referred(self) -> Self:
+        """Workers whose pattern may be cheating or may be innocent, which only a person can tell."""
+        return self.filter(REFERRED)
 
     def disputed(self) -> Self:
         """Rulings that the evidence has turned against since the operator made them."""
@@ -70,6 +75,8 @@ class Verdict(models.Model):
     computed_reason = models.TextField(default=NEWCOMER)
     certain = models.BooleanField(default=False)
     flags = models.CharField(max_length=200, blank=True)
+    referred = models.BooleanField(default=False, help_text="A flag needs an operator's judgement.")
+    ring = models.PositiveIntegerField(default=0, help_text="Shared by accounts that share answers; else 0.")
     by_mixture = _standing()
     by_gold = _standing()
     by_skill_adapted = _standing()
@@ -100,6 +107,8 @@ class Verdict(models.Model):
         indexes = [
             models.Index(fields=["project", "value", "enforced"], name="crowdqc_verdict_value"),
             models.Index(fields=["project", *METHOD_FIELDS.values()], name="crowdqc_verdict_methods"),
+            models.Index(fields=["project"], condition=Q(referred=True), name="crowdqc_verdict_referred"),
+            models.Index(fields=["project", "ring"], condition=Q(ring__gt=0), name="crowdqc_verdict_ring"),
             models.Index(fields=["project"], condition=~Q(ruling=""), name="crowdqc_verdict_ruled"),
         ]
 

@@ -1,0 +1,70 @@
+"""The gold health page."""
+
+from django.contrib import messages
+from django.core.paginator import Paginator
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect
+from django.views.decorators.http import require_POST
+
+from workers.formats.errors import InputError
+from workers.formats.report import counted
+from workers.platforms.admin.posted import posted_ids
+from workers.platforms.audit import Actor
+from workers.platforms.roles import Right
+from workers.projects import gold
+from workers.projects.admin import pages
+from workers.projects.models import Project
+from workers.report.glossary import flag_term
+from workers.screening import gold_health, runs
+
+SHOWN = 20
+FLAGS = ("all_wrong", "undiscriminating", "overexposed", "all_right", "unlinked", "weak_link")
+ALERTS = ("no_gold", "gold_too_hard", "gold_disagrees", "gold_gap", "unlinked_groups", "ill_conditioned")
+
+
+@pages.project_page("gold/", "gold", tab="Gold", order=22)
+def health(request: HttpRequest, project: Project) -> HttpResponse:
+    run = runs.current(project)
+    groups = [
+        (flag_term(flag), Paginator(gold_health.flagged(project, flag), SHOWN).page(1)) for flag in FLAGS
+    ]
+    return pages.render(
+        request,
+        project,
+        "crowdqc/screening/gold.html",
+        "Gold",
+        job=runs.job_to_show(project),
+        count=project.gold.count(),
+        alerts=[alert for alert in run.alerts if alert["code"] in ALERTS] if run else [],
+        suspect=Paginator(gold_health.suspect(project), SHOWN).page(1),
+        groups=[(term, page) for term, page in groups if page.paginator.count],
+        candidates=gold_health.candidates(project),
+    )
+
+
+@pages.project_page("gold/<int:question_id>/rule/", "gold_rule", Right.OPERATE)
+@require_POST
+def rule_on_key(request: HttpRequest, project: Project, question_id: int) -> HttpResponse:
+    key, actor = get_object_or_404(project.gold, pk=question_id), Actor.of(request)
+    try:
+        if label := request.POST.get("label"):
+            gold.set_keys(
+                project, {key.question.external_id: [label]}, actor, "The abler workers gave this answer."
+            )
+        else:
+            gold_health.confirm_key(key, actor)
+    except InputError as problem:
+        messages.error(request, f"Nothing was changed. {problem}")
+    else:
+        messages.success(
+            request, f"The key is {'changed' if label else 'confirmed'}, and everyone is being scored again."
+        )
+    return redirect(pages.url("gold", project))
+
+
+@pages.project_page("gold/promote/", "gold_promote", Right.OPERATE)
+@require_POST
+def promote(request: HttpRequest, project: Project) -> HttpResponse:
+    count = gold_health.promote(project, posted_ids(request, "selected"), Actor.of(request))
+    messages.success(request, f"Made gold of {counted(count, 'question')}.")
+    return redirect(pages.url("gold", project))
