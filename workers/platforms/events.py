@@ -64,8 +64,8 @@ def end(platform_id: int) -> int:
 
 def message(event: Event) -> dict[str, Any]:
     """An event as the feed and webhooks carry it."""
-    # The time keeps ids apart if a database is restored from a backup, or two sites share a receiver.
-    name = f"evt_{event.created_at:%Y%m%d%H%M%S}_{event.position}"
+    # The time keeps ids apart if a database is restored from a backup, or two platforms share a receiver.
+    name = f"evt_{event.created_at:%Y%m%d%H%M%S%f}_{event.position}"
     return {
         "id": name,
         "type": event.type,

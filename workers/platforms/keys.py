@@ -33,7 +33,7 @@ def find(secret: str) -> ApiKey | None:
     except ApiKey.DoesNotExist:
         return None
     # By the day, so that reading hardly ever has to wait for a writer.
-    if key.last_used_on != (today := timezone.localdate()):
+    if key.last_used_on != (today := timezone.now().date()):
         ApiKey.objects.filter(pk=key.pk).update(last_used_on=today)
     return key
 

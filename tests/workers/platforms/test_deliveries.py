@@ -10,7 +10,7 @@ from standardwebhooks import Webhook as Verifier
 
 from tests.api import Api
 from tests.receivers import Receiver
-from workers.platforms import deliveries, events, sending, webhooks
+from workers.platforms import deliveries, events, sending, tasks, webhooks
 from workers.platforms.models import Delivery, Job, Webhook
 
 
@@ -34,7 +34,7 @@ def deliver(run_jobs):
         if later:
             Webhook.objects.update(rests_until=timezone.now())
             Delivery.objects.update(due_at=timezone.now())
-        deliveries.sweep()
+        tasks.sweep()
         run_jobs()
 
     return run
@@ -153,7 +153,9 @@ def test_slow_receivers_take_only_a_few_threads(platform, receiver, actor):
     assert queued == {quick.pk, slow[0].pk, slow[1].pk}
 
 
-def test_a_private_address_is_refused_unless_the_site_allows_it(webhook, receiver, deliver, platform, settings):
+def test_a_private_address_is_refused_unless_the_site_allows_it(
+    webhook, receiver, deliver, platform, settings
+):
     del settings.CROWDQC_WEBHOOKS_ALLOW_PRIVATE
     emit(platform)
     deliver()

@@ -44,7 +44,9 @@ def test_a_key_is_shown_once_and_can_be_revoked(administrator, platform):
     assert keys.find(secret) is None
 
 
-def test_only_the_platforms_own_administrators_see_or_touch_anything(operator, outsider, delivery, platform, actor):
+def test_only_the_platforms_own_administrators_see_or_touch_anything(
+    operator, outsider, delivery, platform, actor
+):
     key, _ = keys.create(platform, "Backend", actor)
     hook = delivery.webhook_id
     actions = [url("webhook_action", hook, action) for action in ("test", "resend", "rotate", "delete")]

@@ -74,7 +74,7 @@ class Applicant(Body):
 
 
 class CompletedWorkQuery(pages.PageQuery):
-    worker = pages.any_of(Id())
+    worker = pages.any_of()
     since = Time(required=False)
     before = Time(required=False)
 

@@ -8,7 +8,6 @@ from rest_framework.request import Request
 
 from workers.hits.models import Opening
 from workers.platforms.api import pages
-from workers.platforms.api.fields import Id
 from workers.platforms.api.operations import operation
 from workers.projects.api.views import ProjectView
 from workers.screening.models import Estimate
@@ -27,7 +26,7 @@ class Label(VotedLabel):
 
 
 class LabelQuery(pages.PageQuery):
-    question = pages.any_of(Id())
+    question = pages.any_of()
     finished = serializers.BooleanField(required=False)
     tie = serializers.BooleanField(required=False)
     confidence_below = serializers.FloatField(required=False, min_value=0, max_value=1)

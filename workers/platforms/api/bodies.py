@@ -22,10 +22,13 @@ def read(request: HttpRequest) -> Any:
     too_large = Refusal(413, f"A request can have at most {MAX_BYTES >> 20} MiB. Send it in parts.")
     if stated.isdecimal() and int(stated) > MAX_BYTES:
         raise too_large
-    raw = request.read(MAX_BYTES + 1)
+    # Django takes a body sent in chunks for an empty one, even where the server can pass it on.
+    chunked = not stated and "Transfer-Encoding" in request.headers
+    stream = request.META["wsgi.input"] if chunked and request.META.get("wsgi.input_terminated") else request
+    raw = stream.read(MAX_BYTES + 1)
     if len(raw) > MAX_BYTES:
         raise too_large
-    if not raw and "Transfer-Encoding" in request.headers:
+    if chunked and not raw and stream is request:
         raise Refusal(411, "Send the body with a Content-Length header, not in chunks.")
     too_deep = Refusal(400, f"The body is nested more than {MAX_DEPTH} levels deep.", "malformed_json")
     try:

@@ -37,6 +37,7 @@ _ERRORS = {
     401: "The key is missing, unknown or revoked.",
     403: "The key is read-only.",
     404: "There is no such thing on this platform.",
+    411: "The body came in chunks, which this server cannot pass on.",
     413: "The body is too large.",
     429: "Too many requests. `Retry-After` says how long to wait.",
 }
@@ -139,6 +140,7 @@ def _operation(shapes: _Shapes, route: str, handler: Any) -> Json:
         400: declared.body or declared.query,
         403: declared.writes,
         404: parameters or declared.body,
+        411: declared.body,
         413: declared.body,
     }
     replies = {status: words for status, words in _ERRORS.items() if possible.get(status, True)}
@@ -146,6 +148,8 @@ def _operation(shapes: _Shapes, route: str, handler: Any) -> Json:
         str(status): _reply(shapes, status, reply)
         for status, reply in sorted({**replies, **declared.replies}.items())
     }
+    if declared.query or parameters:
+        responses["414"] = {"description": "The address is too long. This comes from the web server itself."}
     if declared.query:
         query = shapes.inline(declared.query, "request")
         parameters += [

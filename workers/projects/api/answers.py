@@ -52,8 +52,8 @@ class Answer(serializers.Serializer):
 
 
 class AnswerQuery(pages.PageQuery):
-    question = pages.any_of(Id())
-    worker = pages.any_of(Id())
+    question = pages.any_of()
+    worker = pages.any_of()
 
 
 class AnswersView(ProjectView):
@@ -70,11 +70,13 @@ class AnswersView(ProjectView):
 
     @operation("list_answers", {200: pages.page_of(Answer)}, query=AnswerQuery)
     def get(self, request: Request, query: dict[str, Any]) -> Any:
-        """List the answers, in the order in which they were stored"""
+        """List the answers, worker by worker"""
         rows = models.Answer.objects.of(self.project)
         if "question" in query:
-            rows = rows.filter(question__in=self.project.questions.filter(external_id__in=query["question"]))
+            asked = self.project.questions.filter(external_id__in=query["question"])
+            # As a plain filter, SQLite would walk through the whole project to spare itself a sort.
+            rows = rows.filter(pk__in=models.Answer.objects.filter(question__in=asked))
         if "worker" in query:
             rows = rows.filter(worker__in=self.platform.workers.filter(external_id__in=query["worker"]))
         sources = {"question": "question__external_id", "worker": "worker__external_id"}
-        return pages.table(request, query, rows, Answer, sources)
+        return pages.table(request, query, rows, Answer, sources, within="worker_id")

@@ -57,7 +57,7 @@ class NewAppealView(ProjectView):
 class AppealQuery(pages.PageQuery):
     status = pages.any_of(serializers.ChoiceField(Status.values))
     project = pages.any_of(serializers.SlugField())
-    worker = pages.any_of(Id())
+    worker = pages.any_of()
 
 
 class AppealsView(ApiView):

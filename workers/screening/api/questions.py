@@ -8,7 +8,6 @@ from rest_framework.request import Request
 
 from workers.formats.choices import split_choices
 from workers.platforms.api import pages
-from workers.platforms.api.fields import Id
 from workers.platforms.api.operations import operation
 from workers.projects.api.questions import NewQuestionsView
 from workers.screening.models import Run
@@ -33,9 +32,9 @@ class ScreenedQuestion(serializers.Serializer):
 
 
 class QuestionQuery(pages.PageQuery):
-    question = pages.any_of(Id())
+    question = pages.any_of()
     gold = serializers.BooleanField(required=False)
-    group = pages.any_of(Id())
+    group = pages.any_of()
     flag = serializers.SlugField(required=False)
 
 

@@ -76,7 +76,7 @@ class WorkerWithHistory(Worker):
 class WorkerQuery(pages.PageQuery):
     verdict = pages.any_of(standing())
     enforced = serializers.BooleanField(required=False)
-    worker = pages.any_of(Id())
+    worker = pages.any_of()
     flag = serializers.SlugField(required=False)
     changed_since = Time(required=False)
 

@@ -1,7 +1,8 @@
+import io
 import json
 
 import pytest
-from django.test import Client
+from django.test import Client, RequestFactory
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -86,8 +87,6 @@ def test_a_body_that_is_not_sound_json_is_400(api, body):
 
 @given(st.text(st.characters(codec="utf-8", min_codepoint=1)) | st.just("\\u0000 \\ud800 😀"), st.booleans())
 def test_any_text_survives_the_body_reader(text, escaped):
-    from django.test import RequestFactory
-
     request = RequestFactory().post("/", json.dumps([text], ensure_ascii=escaped), "application/json")
     assert bodies.read(request) == [text]
 
@@ -96,6 +95,13 @@ def test_too_many_bytes_or_rows_is_413(api, monkeypatch):
     assert error(api.post(ANSWERS, [{}] * (fields.MAX_ROWS + 1))) == (413, "too_large")
     monkeypatch.setattr(bodies, "MAX_BYTES", 10)
     assert error(api.post(ANSWERS, [{}] * 5)) == (413, "too_large")
+
+
+def test_a_body_in_chunks_is_read_if_the_server_passes_it_on(api):
+    body = io.BytesIO(b'{"slug": "a", "name": "A"}')
+    chunked = {"HTTP_TRANSFER_ENCODING": "chunked", "wsgi.input": body}
+    assert api.client.generic("POST", "/api/v1/projects/", **chunked).status_code == 411
+    assert api.call("POST", "projects/", **chunked, **{"wsgi.input_terminated": True}).status_code == 201
 
 
 def test_a_body_above_djangos_own_limit_is_accepted(api):

@@ -1,3 +1,5 @@
+from urllib.parse import quote
+
 import pytest
 
 from tests.api import Api, error
@@ -61,8 +63,6 @@ def test_numbers_and_their_strings_are_one_label(api, run_jobs):
 
 @pytest.mark.parametrize("name", ["007", "a/b/", " a b ", "../x.json", "作業者😀", "50%25?#&", "two\nlines"])
 def test_an_id_comes_back_exactly_as_sent(api, run_jobs, name):
-    from urllib.parse import quote
-
     api.post(ANSWERS, [{"question": each, "worker": each, "label": "NA"} for each in (name, 7)])
     run_jobs()
     assert [row["question"] for row in api.rows(ANSWERS, worker=name)] == [name]

@@ -4,6 +4,7 @@ from django.db import transaction
 from tests.api import Api, conform, error
 from tests.crowds import fill
 from workers.platforms.api.schema import document
+from workers.projects.models import Answer
 from workers.report.tables import LABEL_COLUMNS, QUESTION_COLUMNS, WORKER_COLUMNS
 from workers.screening import decisions
 
@@ -38,6 +39,15 @@ def test_lists_carry_the_columns_of_the_files(api, django_assert_max_num_queries
     assert set(columns) <= rows[0].keys()
     with django_assert_max_num_queries(3):
         assert api.get(f"{WORDS}{name}/").json() == {"results": rows, "next": None}
+
+
+def test_pages_of_answers_hold_each_answer_once(api, project):
+    rows = api.rows(WORDS + "answers/", limit=97)
+    assert len({(row["question"], row["worker"]) for row in rows}) == len(rows) == Answer.objects.count() > 97
+    question = rows[0]["question"]
+    assert api.rows(WORDS + "answers/", question=question, limit=2) == [
+        row for row in rows if row["question"] == question
+    ]
 
 
 def test_a_screening_is_a_job_to_follow(api, run_jobs):
