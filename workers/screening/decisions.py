@@ -151,8 +151,8 @@ def _decide(
             project, changes, line, **({} if kind == Kind.UNDO else {"replaced": replaced})
         )
         who = f"worker {changes[0].worker}" if len(changes) == 1 else f"{len(changes):,} workers"
-        now = {change.worker: change.after for change in changes}
-        audit.record(project.platform_id, actor, kind.label, f"{project.name}: {who}", reason, verdicts=now)
+        names = [change.worker for change in changes]
+        audit.record(project.platform_id, actor, kind.label, f"{project.name}: {who}", reason, workers=names)
         if moved:
             signals.verdicts_changed.send(Verdict, project=project, changes=moved)
         runs.request(project)  # Whose votes count has changed.

@@ -102,7 +102,7 @@ class Verdict(models.Model):
     objects = VerdictQuerySet.as_manager()
 
     class Meta:
-        verbose_name = "worker"
+        verbose_name = "verdict"
         constraints = [models.UniqueConstraint(fields=["project", "worker"], name="crowdqc_one_verdict_each")]
         indexes = [
             models.Index(fields=["project", "value", "enforced"], name="crowdqc_verdict_value"),
