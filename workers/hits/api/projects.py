@@ -13,7 +13,7 @@ from workers.hits import work_settings
 from workers.hits.models import WorkSettings
 from workers.platforms.api import pages
 from workers.platforms.api.errors import Refusal
-from workers.platforms.api.fields import Body, Flag, Number, Option, Slug, String, Whole
+from workers.platforms.api.fields import Body, Flag, Items, Number, Option, Slug, String, Whole
 from workers.platforms.api.operations import operation
 from workers.platforms.api.views import ApiView
 from workers.projects import models, projects
@@ -46,7 +46,7 @@ class _FromModel(serializers.ModelSerializer):
 
 
 class _Own(_FromModel):
-    scale = serializers.ListField(
+    scale = Items(
         child=Option(), max_length=MAX_OPTIONS, help_text="Ordered options, from lowest to highest."
     )
 

@@ -6,7 +6,7 @@ from rest_framework import serializers
 from rest_framework.request import Request
 
 from workers.hits import advice, links, redirection
-from workers.platforms.api.fields import MAX_ROWS, Body, Id, Number, Slug, Text
+from workers.platforms.api.fields import MAX_ROWS, Body, Id, Items, Number, Slug, Text
 from workers.platforms.api.operations import operation
 from workers.platforms.api.views import ApiView
 from workers.projects.api.views import MAX_WORKERS, ProjectView, workers_named
@@ -19,7 +19,7 @@ MAX_PROJECTS = 100
 
 class Candidates(Body):
     worker = Id()
-    questions = serializers.ListField(child=Id(), default=list, max_length=MAX_ROWS)
+    questions = Items(child=Id(), default=list, max_length=MAX_ROWS)
 
 
 class Fit(serializers.Serializer):
@@ -57,7 +57,7 @@ class Invitation(Body):
     example = {"worker": "ann", "projects": ["pets"]}
 
     worker = Id()
-    projects = serializers.ListField(
+    projects = Items(
         child=Slug(), default=list, max_length=MAX_PROJECTS, help_text="To add to those on their link."
     )
 
@@ -94,7 +94,7 @@ class LinkView(ApiView):
 
 
 class ChosenWorkers(Body):
-    workers = serializers.ListField(child=Id(), min_length=1, max_length=MAX_WORKERS)
+    workers = Items(child=Id(), min_length=1, max_length=MAX_WORKERS)
     reason = Text(MAX_REASON_LENGTH, default="", help_text="For the audit log.")
 
 

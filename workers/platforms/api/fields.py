@@ -37,24 +37,40 @@ def unknown(name: str, known: list[str]) -> str:
 
 
 class Rows(serializers.ListSerializer):
-    """A list of objects: `Rows(child=Answer())`. Checking stops once there are faults enough to report."""
+    """A list of objects: `Rows(child=Answer())`."""
 
     def to_internal_value(self, data: Any) -> list[Any]:
         if not isinstance(data, list) or not (data or self.allow_empty):
             raise serializers.ValidationError(["Expected a list of objects."])
         if len(data) > (most := self.max_length or MAX_ROWS):
             raise Refusal(413, f"A call can have at most {most:,} rows, not {len(data):,}. Send it in parts.")
-        rows, faults = [], {}
-        for index, row in enumerate(data):
-            try:
-                rows.append(self.run_child_validation(row))
-            except serializers.ValidationError as problem:
-                faults[index] = problem.detail
-                if len(faults) == MAX_DETAILS:
-                    break
-        if faults:
-            raise serializers.ValidationError(faults)  # type: ignore[arg-type]
-        return rows
+        return _each(self.child, data)
+
+
+class Items(serializers.ListField):
+    """A list of plain values. Unlike DRF's, it refuses a long or faulty one without reading it all."""
+
+    def run_child_validation(self, data: Any) -> list[Any]:
+        if not isinstance(data, list):
+            self.fail("not_a_list", input_type=type(data).__name__)
+        if self.max_length and len(data) > self.max_length:
+            self.fail("max_length", max_length=self.max_length)
+        return _each(self.child, data)
+
+
+def _each(field: serializers.Field, values: list[Any]) -> list[Any]:
+    """Stops once there are faults enough to report."""
+    checked, faults = [], {}
+    for index, value in enumerate(values):
+        try:
+            checked.append(field.run_validation(value))
+        except serializers.ValidationError as problem:
+            faults[index] = problem.detail
+            if len(faults) == MAX_DETAILS:
+                break
+    if faults:
+        raise serializers.ValidationError(faults)  # type: ignore[arg-type]
+    return checked
 
 
 class Scalar(serializers.Field):

@@ -11,7 +11,7 @@ from workers.formats.question_rows import MAX_ADDRESS, QuestionRow
 from workers.formats.sources import MAX_NAME
 from workers.platforms import bulk
 from workers.platforms.api.errors import Refusal
-from workers.platforms.api.fields import Body, Flag, Id, Number, Option, Options, Text
+from workers.platforms.api.fields import Body, Flag, Id, Items, Number, Option, Options, Text
 from workers.platforms.api.operations import Many, operation
 from workers.projects import gold, questions
 from workers.projects.api.views import ProjectView
@@ -45,7 +45,7 @@ class Question(Body):
 
     id = Id()
     text = Text(MAX_TEXT, required=False, help_text="Markdown.")
-    options = serializers.ListField(
+    options = Items(
         child=Option(), required=False, allow_null=True, max_length=MAX_OPTIONS, help_text="Needed for HITs."
     )
     multiple = Flag(required=False, help_text="Whether several options may be ticked.")

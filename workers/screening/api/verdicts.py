@@ -10,7 +10,7 @@ from rest_framework.request import Request
 from workers.formats.errors import quoted
 from workers.platforms.api import pages
 from workers.platforms.api.errors import Refusal
-from workers.platforms.api.fields import Body, Id, Text, Time
+from workers.platforms.api.fields import Body, Id, Items, Text, Time
 from workers.platforms.api.operations import operation
 from workers.projects import projects
 from workers.projects.api.views import MAX_WORKERS, ProjectView, workers_named
@@ -129,7 +129,7 @@ class Decision(Body):
         help_text="`override` sets a verdict that screenings leave alone, and `release` hands it back. "
         "`confirm` enforces a proposed exclusion. `reinstate` lifts one and starts the evidence afresh.",
     )
-    workers = serializers.ListField(child=Id(), min_length=1, max_length=MAX_WORKERS)
+    workers = Items(child=Id(), min_length=1, max_length=MAX_WORKERS)
     verdict = standing(required=False, help_text="For `override` only.")
     reason = Text(decisions.MAX_REASON_LENGTH, default="", help_text="Needed to override or reinstate.")
 

@@ -104,6 +104,14 @@ def test_a_body_in_chunks_is_read_if_the_server_passes_it_on(api):
     assert api.call("POST", "projects/", **chunked, **{"wsgi.input_terminated": True}).status_code == 201
 
 
+def test_at_most_a_hundred_faults_are_reported(api):
+    for path, body in (
+        (ANSWERS, [{}] * 500),
+        ("projects/words/advice/", {"worker": 1, "questions": [None] * 500}),
+    ):
+        assert len(api.post(path, body).json()["error"]["details"]) == 100
+
+
 def test_a_body_above_djangos_own_limit_is_accepted(api):
     rows = [{"id": n, "text": "x" * 90_000} for n in range(40)]
     assert api.post("projects/words/questions/", rows).json()["created"] == 40
