@@ -2,12 +2,15 @@
 
 from typing import get_args
 
+from django.contrib import admin
 from django.http import HttpRequest, HttpResponse
+from django.urls import URLPattern
 
 from workers.platforms import home
-from workers.platforms.admin.base import render
+from workers.platforms.admin.base import PlatformScopedAdmin, render
+from workers.platforms.models.platforms import Home
 
-home.menu.append(home.Link(0, "Home", "admin:crowdqc_home"))
+home.menu.append(home.Link(0, "Home", "admin:crowdqc_platforms_home_changelist"))
 
 
 def page(request: HttpRequest) -> HttpResponse:
@@ -15,3 +18,13 @@ def page(request: HttpRequest) -> HttpResponse:
     waiting.sort(key=lambda item: get_args(home.Urgency).index(item.urgency))
     panels = [panel(request) for panel in home.panels]
     return render(request, "crowdqc/platforms/home.html", "Home", waiting=waiting, panels=panels)
+
+
+@admin.register(Home)
+class HomeAdmin(PlatformScopedAdmin):
+    """Gives the page a place on a host's admin index."""
+
+    platform_path = "pk"
+
+    def get_urls(self) -> list[URLPattern]:
+        return [self.route("", page, "platforms_home_changelist")]

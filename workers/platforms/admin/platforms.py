@@ -4,10 +4,8 @@ from django import forms
 from django.contrib import admin
 from django.contrib.auth import get_user_model
 from django.http import HttpRequest
-from django.urls import URLPattern
 
 from workers.platforms import roles
-from workers.platforms.admin import home
 from workers.platforms.admin.base import PlatformScopedAdmin
 from workers.platforms.models import Membership, Platform
 from workers.platforms.roles import Right
@@ -26,9 +24,6 @@ class PlatformAdmin(PlatformScopedAdmin):
 
     def get_prepopulated_fields(self, request: HttpRequest, obj: Platform | None = None) -> dict[str, Any]:
         return {} if obj else {"slug": ["name"]}
-
-    def get_urls(self) -> list[URLPattern]:
-        return [self.route("home/", home.page, "home"), *super().get_urls()]
 
 
 class MembershipForm(forms.ModelForm):

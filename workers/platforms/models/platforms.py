@@ -16,6 +16,14 @@ class Platform(models.Model):
         return self.name
 
 
+class Home(Platform):
+    """Stands for the home page in the admin's list of models."""
+
+    class Meta:
+        proxy = True
+        verbose_name_plural = "home: what needs attention"
+
+
 class Role(models.TextChoices):
     ADMINISTRATOR = "administrator"
     OPERATOR = "operator"
