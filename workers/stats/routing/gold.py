@@ -6,7 +6,7 @@ from workers.stats.answers import Codes
 from workers.stats.routing.candidates import GoldCandidates
 from workers.stats.routing.profile import Profile
 
-_EASY_PART = {"probation": 0.1, "redirect": 0.8, "retain": 1.0}
+_EASY_PART = {"suspect": 0.02, "probation": 0.1, "redirect": 0.8, "retain": 1.0}
 _LABEL_DETOUR = 0.15
 """How far along the gold, from easiest to hardest, to go for a label that has had one turn fewer."""
 
@@ -24,8 +24,9 @@ def choose_gold(profile: Profile, gold: GoldCandidates, count: int, rng: np.rand
     place, label = (np.arange(len(order)) + 0.5) / max(len(order), 1), gold.label[order]
     # The random start gives a rare label the same chance of the first turn as a common one.
     turns = rng.random(label.max(initial=0) + 1)
+    part = _EASY_PART["suspect" if profile.is_suspect else profile.track]
     chosen = []
-    for aim in _EASY_PART[profile.track] * (rng.permutation(count) + rng.random(count)) / max(count, 1):
+    for aim in part * (rng.permutation(count) + rng.random(count)) / max(count, 1):
         best = np.argmin(np.abs(place - aim) + _LABEL_DETOUR * turns[label])
         place[best] = np.inf
         turns[label[best]] += 1

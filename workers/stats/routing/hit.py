@@ -12,6 +12,7 @@ from workers.stats.routing.policy import RoutingPolicy
 from workers.stats.routing.profile import Profile, difficulty_for, gold_share, success_chance
 
 _RETAIN_SUCCESS = 0.78
+_NEWCOMER_SUCCESS = 0.70
 _GOLD_CANDIDATES = 300
 _TYPICAL_DIFFICULTY_SE = 1.0
 _HARDEST = 20.0
@@ -42,10 +43,7 @@ class Plan:
 
 def plan_hit(policy: RoutingPolicy, profile: Profile, options: float) -> Plan:
     """`options` is the usual number of options in the project's questions."""
-    chance = _RETAIN_SUCCESS
-    if profile.is_redirected or profile.track == "probation":
-        chance = max(policy.redirect_success, policy.success_floor)
-    target = difficulty_for(profile, chance, options, _TYPICAL_DIFFICULTY_SE)
+    target = difficulty_for(profile, _aim(policy, profile), options, _TYPICAL_DIFFICULTY_SE)
     target = min(target, _HARDEST, math.inf if profile.ceiling is None else profile.ceiling)
     return Plan(target, profile.ceiling, policy.hit_size, _GOLD_CANDIDATES)
 
@@ -63,10 +61,22 @@ def compose_hit(
     if not len(ranked):
         return []
     share = gold_share(policy, profile)
+    # A suspect's votes count for little, so fewer are bought before they are judged again.
+    size = math.ceil(policy.hit_size / 2) if profile.is_suspect else policy.hit_size
     # Rounding at random keeps the share right in small HITs, and the number of gold questions unguessable.
-    wanted = min(share * policy.hit_size, len(ranked) * share / (1 - share)) + rng.random()
+    wanted = min(share * size, len(ranked) * share / (1 - share)) + rng.random()
     hidden = choose_gold(profile, gold, int(wanted), rng)
-    return rng.permutation(np.concatenate([hidden, ranked[: policy.hit_size - len(hidden)]])).tolist()
+    return rng.permutation(np.concatenate([hidden, ranked[: size - len(hidden)]])).tolist()
+
+
+def _aim(policy: RoutingPolicy, profile: Profile) -> float:
+    """The chance of success that the worker's questions should have."""
+    if profile.is_redirected or profile.is_suspect:
+        return max(policy.redirect_success, policy.success_floor)
+    if profile.track == "retain":
+        return _RETAIN_SUCCESS
+    # Under a floor, each easy question that a newcomer takes is lost to someone who may have no other.
+    return _NEWCOMER_SUCCESS if policy.success_floor else policy.redirect_success
 
 
 def _ranked(

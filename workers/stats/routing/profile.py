@@ -56,6 +56,11 @@ class Profile:
         return self.redirected or self.verdict == "redirect"
 
     @property
+    def is_suspect(self) -> bool:
+        """Undecided, but on their own answers more likely than not to be guessing."""
+        return self.track == "probation" and self.answers > 0 and self.p_fraud > 0.5
+
+    @property
     def dodges_gold(self) -> bool:
         """Whether they skip gold so much more than other questions that they must be recognising it."""
         shown, gold = self.answers + self.skips, self.gold_answers + self.gold_skips

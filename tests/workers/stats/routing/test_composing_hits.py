@@ -121,3 +121,13 @@ def test_disputed_questions_go_to_strong_workers_and_not_to_weak_ones():
         for each in (STRONG, WEAK)
     )
     assert max(strong) < 30 <= min(weak)
+
+
+def test_a_suspect_gets_half_a_hit_with_the_easiest_gold():
+    ids = hit(Profile(p_fraud=0.8, answers=20))
+    assert len(ids) == 10
+    assert sorted(gold_in(ids)) == [0, 1, 2, 3]
+
+
+def test_under_a_floor_newcomers_leave_the_easy_questions():
+    assert work(hit(Profile(), RoutingPolicy(success_floor=0.8))).mean() > work(hit(Profile())).mean()
