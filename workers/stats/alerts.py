@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from workers.formats.report import counted
 from workers.stats.answers import Mask
 from workers.stats.mixture.agreement import z_score
 from workers.stats.mixture.crowd import Crowd
@@ -22,6 +23,10 @@ _HOLDS = {
         "Hardly anyone does better on the gold questions than guessing would, so they cannot tell honest "
         "workers from the rest, and the mixture method excludes nobody. Check the keys, and add easier gold."
     ),
+    "no_consensus": (
+        "With no gold, and no workers who agree more than chance would have it, nothing shows what a right "
+        "answer is, so the mixture method excludes nobody."
+    ),
     "gold_disagrees": (
         "The gold questions and the consensus disagree about who is working well, so the mixture method "
         "excludes nobody. Several keys may be wrong, or a group may be sharing answers. Check the keys and "
@@ -34,19 +39,16 @@ def hold(crowd: Crowd) -> str:
     """The code of the alert because of which nobody may be excluded, or nothing."""
     sums = crowd.evidence["sums"]
     gold = sums["gold"]
-    if not gold.any():
-        return ""
 
     def known(group: Mask) -> float:
         by_chance = sums["gold_by_chance"][group].sum()
         return (sums["gold_right"][group].sum() - by_chance) / max(gold[group].sum() - by_chance, 1)
 
     standing = Standing.of(sums, crowd.population)
-    alone = crowd.evidence["ring"] == 0
-    cleared, suspect = (
-        standing.cleared & alone,
-        ((standing.p_fraud >= 0.9) | gold_leak(sums, crowd.population)) & alone,
-    )
+    cleared = standing.cleared & (crowd.evidence["ring"] == 0)
+    suspect = (standing.p_fraud >= 0.9) | gold_leak(sums, crowd.population)
+    if not gold.any():
+        return "no_consensus" if suspect.any() and not cleared.any() else ""
     if not cleared.any() and known(~cleared) < _HARD:
         return "gold_too_hard"
     if crowd.keys_in_doubt:
@@ -107,7 +109,7 @@ def _about_gold(crowd: Crowd, questions: QuestionTable, held: str) -> Iterator[t
         yield (
             "suspect_keys",
             (
-                f"The abler workers disagree with the key of {_counted(len(suspect), 'gold question')}: "
+                f"The abler workers disagree with the key of {counted(len(suspect), 'gold question')}: "
                 f"{examples}{' and others' * (len(suspect) > 5)}.{effect} Correct or confirm each key."
             ),
         )
@@ -118,7 +120,7 @@ def _about_workers(workers: WorkerTable, questions: QuestionTable) -> Iterator[t
         yield (
             "rings",
             (
-                f"{np.count_nonzero(workers.ring):,} accounts in {_counted(workers.ring.max(), 'group')} give the "
+                f"{np.count_nonzero(workers.ring):,} accounts in {counted(workers.ring.max(), 'group')} give the "
                 "same wrong answers. Each group's votes count as one, and none of its members is cleared."
             ),
         )
@@ -127,13 +129,9 @@ def _about_workers(workers: WorkerTable, questions: QuestionTable) -> Iterator[t
         yield (
             "little_known",
             (
-                f"Little is known: after {_counted(workers.answers.sum(), 'answer')} on "
-                f"{_counted(len(questions.question), 'question')}, the mixture method is undecided on "
-                f"{undecided:,} of {_counted(everyone, 'worker')}. More answers per worker, more workers per "
+                f"Little is known: after {counted(workers.answers.sum(), 'answer')} on "
+                f"{counted(len(questions.question), 'question')}, the mixture method is undecided on "
+                f"{undecided:,} of {counted(everyone, 'worker')}. More answers per worker, more workers per "
                 "question or more gold would settle it."
             ),
         )
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * int(count != 1)}"

@@ -3,13 +3,15 @@
 import numpy as np
 from scipy.sparse import csr_array
 
-from workers.stats.answers import Answers, Floats
+from workers.stats.answers import Answers, Codes, Floats, Mask
 from workers.stats.choices import REST, Choices
 from workers.stats.results import Progress
 
 _MOST_ROUNDS = 100
 _SETTLED = 1e-5
-_SMOOTHING = 0.01
+_SMOOTHING, _GOODWILL = 0.01, 0.3
+"""Imagined answers in every entry of a matrix, and on its diagonal. Without the latter, a lone vote means nothing."""
+
 _CANDIDATES = 32
 """Of a question's labels, only this many of the most chosen can be the true one. It keeps the work linear."""
 
@@ -20,15 +22,15 @@ def dawid_skene(answers: Answers, choices: Choices, progress: Progress | None = 
     counts = np.bincount(cell, minlength=len(choices))
     allowed = np.where(choices.label == REST, -np.inf, choices.log_prior())
     truth = vote_shares(choices, counts)
-    meets, row = _confusions(answers, choices, counts, np.isfinite(allowed))
+    meets, row, diagonal = _confusions(answers, choices, counts, np.isfinite(allowed))
     met = meets.T
     allowed[(np.diff(meets.indptr) == 0) & (choices.total(counts) > 0)[choices.question]] = -np.inf
     allowed[np.isinf(choices.highest(allowed))[choices.question]] = 0
     voted = (choices.total(counts) > 0)[choices.question]
-    options = choices.options.mean()
+    options, imagined = choices.options.mean(), _SMOOTHING + _GOODWILL * diagonal
     for done in range(_MOST_ROUNDS):
         seen = met @ truth
-        rate = (seen + _SMOOTHING) / (np.bincount(row, seen)[row] + _SMOOTHING * options)
+        rate = (seen + imagined) / (np.bincount(row, seen) + _SMOOTHING * options + _GOODWILL)[row]
         shares = np.bincount(choices.label + 1, truth * voted, choices.labels + 1) + 1
         last, truth = (
             truth,
@@ -49,8 +51,11 @@ def vote_shares(choices: Choices, counts: np.ndarray) -> Floats:
 
 def _confusions(
     answers: Answers, choices: Choices, counts: np.ndarray, possible: np.ndarray
-) -> tuple[csr_array, np.ndarray]:
-    """Cell × (worker, true label, given label): which confusions a cell's truth would imply. And their rows."""
+) -> tuple[csr_array, Codes, Mask]:
+    """Cell × (worker, true label, given label): the confusions that a cell's truth would imply.
+
+    Also, for each confusion, its row of a worker's matrix and whether it is on the diagonal.
+    """
     order = np.lexsort((-counts, ~possible, choices.question))
     place = np.empty(len(choices), dtype=np.intp)
     place[order] = np.arange(len(choices)) - choices.start[choices.question]
@@ -67,4 +72,8 @@ def _confusions(
     else:
         kinds, code = np.unique(key, return_inverse=True)
     row = np.cumsum(np.diff(kinds // width, prepend=-1) != 0) - 1
-    return csr_array((np.ones(len(key)), code, ends), shape=(len(choices), len(kinds))), row
+    return (
+        csr_array((np.ones(len(key)), code, ends), shape=(len(choices), len(kinds))),
+        row,
+        kinds // width % width == kinds % width,
+    )

@@ -43,8 +43,7 @@ def consensus(answers: Answers, crowd: Crowd) -> Consensus:
     dependence = labels.learn_dependence(choices, blind, fit.strength)
     pooling = np.zeros(len(choices))
     if choices.shared and len(votes):
-        pooling = (labels.confusion_support(votes, fit.voice, fit.truth) - support) / 2
-        pooling = np.where(choices.keys[choices.question] > 0, 0, pooling + choices.highest(-pooling)[choices.question])
+        pooling = labels.pooling(votes, fit.voice, fit.truth, support)
     log_weight = support + pooling + clustering + choices.log_prior(fit.class_shares)
     truth = labels.calibrated(choices, log_weight, fit.strength, dependence)
     count, counted = np.bincount(votes.question, minlength=size), np.bincount(votes.question, fit.voice, size) * 1.0

@@ -13,6 +13,7 @@ from workers.stats.mixture.habits import Tally, stories
 from workers.stats.mixture.labels import strengths
 from workers.stats.mixture.model import (
     ABILITIES,
+    BIAS_COST,
     BIASED,
     DIFFICULTIES,
     NOT_READING,
@@ -28,7 +29,7 @@ from workers.stats.mixture.model import (
     weigh_answers,
     weigh_votes,
 )
-from workers.stats.mixture.votes import Votes
+from workers.stats.mixture.votes import Votes, summing
 
 _BLOCK = 4096
 """Answers handled at a time: few enough for their grids to stay in the processor's cache."""
@@ -96,7 +97,7 @@ class Fit:
         self.votes, self.tally = votes, tally
         self.habits = self.tally.log_likelihoods()
         self._habit = column(self.tally.habit(votes))
-        self._by_voter = _summing(votes.voter, votes.voters)
+        self._by_voter = summing(votes.voter, votes.voters)
         self._weigh_voters()
 
     def run(self, progress: Callable[[float], None]) -> None:
@@ -142,7 +143,7 @@ class Fit:
 
     def sum_by_voter(self, rows: Mask) -> Grid:
         """The `log_answers` of these answers."""
-        return _summing(self.votes.voter[rows], self.votes.voters) @ self.log_answers[rows]
+        return summing(self.votes.voter[rows], self.votes.voters) @ self.log_answers[rows]
 
     def ability_without(self, rows: Mask) -> Floats:
         """For each of these answers, its voter's ability by their other answers. Elsewhere 0."""
@@ -239,11 +240,11 @@ class Fit:
 def _population(last: Population, belief: Floats, squared_difficulties: Floats) -> Population:
     """Each estimate is held towards its default, or the honest would drift down and swallow the cheats."""
     default = Population()
-    weight = (belief[:, PLAIN] + belief[:, BIASED]).sum(axis=0)
+    weight, abilities = belief[:, :NOT_READING].sum(axis=0), np.append(ABILITIES, ABILITIES + BIAS_COST)
     honest = weight.sum()
     doubt = 3 + 0.05 * honest
-    ability = max((weight @ ABILITIES + doubt * default.ability) / (honest + doubt), -1.0)
-    variance = (weight @ (ABILITIES - ability) ** 2 + doubt * default.ability_sd**2) / (honest + doubt)
+    ability = max((weight @ abilities + doubt * default.ability) / (honest + doubt), -1.0)
+    variance = (weight @ (abilities - ability) ** 2 + doubt * default.ability_sd**2) / (honest + doubt)
     shares = np.array([belief[:, PLAIN].sum(), belief[:, BIASED].sum(), belief[:, NOT_READING].sum()])
     shares += 10 * np.array(default.stories)
     shares = np.maximum(shares / shares.sum(), 0.03)
@@ -267,14 +268,8 @@ def _blocks(votes: Votes) -> list[_Block]:
     blocks = []
     for start, stop in pairwise(edges.tolist()):
         rows, cells = (slice(*first[[start, stop]].tolist()) for first in (first_answer, first_cell))
-        by_cell = _summing(votes.backs[rows] - cells.start, cells.stop - cells.start)
-        by_question = _summing(votes.question[rows] - start, stop - start)
-        cells_by_question = _summing(choices.question[cells] - start, stop - start)
+        by_cell = summing(votes.backs[rows] - cells.start, cells.stop - cells.start)
+        by_question = summing(votes.question[rows] - start, stop - start)
+        cells_by_question = summing(choices.question[cells] - start, stop - start)
         blocks.append(_Block(rows, cells, slice(start, stop), by_cell, by_question, cells_by_question))
     return blocks
-
-
-def _summing(group: np.ndarray, groups: int) -> csc_array:
-    size = len(group)
-    parts = np.ones(size, dtype=np.float32), group.astype(np.int32), np.arange(size + 1, dtype=np.int32)
-    return csc_array(parts, shape=(groups, size))

@@ -20,19 +20,22 @@ _TOO_FAST = 0.3
 def note_surprises(
     sums: np.ndarray, votes: Votes, reference: Reference, ability: Floats, population: Population, late: Mask
 ) -> None:
-    """Add how far each voter's hard successes, easy misses and `late` misses exceed what their ability explains."""
-    knows = chance(ability[votes.voter], difficulty_of(reference.ease, population))
-    expected = 0.97 * (knows + (1 - knows) / votes.reach)
+    """Add how far hard successes, easy misses and `late` misses exceed what each voter's ability explains."""
+    margin = ability[votes.voter] - difficulty_of(reference.ease, population)
+    knows = chance(margin, 0.0)
+    expected = 0.98 * (knows + (1 - knows) / votes.reach)
     surprise, variance = reference.agreed - expected, expected * (1 - expected)
-    patterns = {
-        "lucky": (knows < 0.25, 1),
-        "careless": (knows > 0.75, -1),
-        "rushing": (late & (knows > 0.5), -1),
+    # The further a question is from their level, the more a surprise on it counts.
+    far = ((np.abs(margin) - 1) / 2).clip(0, 1) ** 2
+    weights = {
+        "lucky": far * (margin < 0),
+        "careless": -far * (margin > 0),
+        "rushing": -1.0 * late * (margin > 0),
     }
-    for name, (rows, sign) in patterns.items():
-        rows = rows & reference.checkable
+    for name, weight in weights.items():
+        weight = weight * reference.checkable
         sums[name] += np.column_stack(
-            [votes.per_voter(sign * surprise * rows), votes.per_voter(variance * rows)]
+            [votes.per_voter(weight * surprise), votes.per_voter(weight**2 * variance)]
         )
 
 
@@ -80,7 +83,7 @@ def patterns(evidence: np.ndarray, standing: Standing, population: Population) -
     def shown(name: str) -> Mask:
         # One surprise is no pattern, and in a long record neither is a slight excess.
         excess = sums[name][:, 0]
-        strong = (z_score(sums[name]) >= _UNEXPECTED_Z) & (excess >= 1.5 + 0.5 * sums[name][:, 1])
+        strong = (z_score(sums[name]) >= _UNEXPECTED_Z) & (excess >= 1.1 + 0.5 * sums[name][:, 1])
         return strong & ~(constant | random | contrary | leak)
 
     return {

@@ -9,6 +9,7 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
+from scipy.sparse import csr_array
 from scipy.special import gammaln
 
 from workers.stats.answers import Codes, Floats
@@ -38,8 +39,6 @@ class Tally:
 
     @classmethod
     def of(cls, votes: Votes) -> Self:
-        from scipy.sparse import csr_array
-
         choices, width = votes.choices, max(votes.choices.labels, 1)
         named = choices.label != REST
         offered = csr_array(
@@ -75,7 +74,8 @@ class Tally:
 
     def habit(self, votes: Votes) -> Floats:
         """Per answer: how much likelier its voter is to choose that label than an even guess is."""
-        return ((self.count + 1) / (self.expected + 1))[self.find(votes.voter, votes.label)]
+        others = 1 - 1 / np.maximum(self.answers, 1)[self.voter]
+        return ((others * self.count + 1) / (others * self.expected + 1))[self.find(votes.voter, votes.label)]
 
     def log_likelihoods(self) -> Floats:
         """Voter × concentration: of their labels, relative to even choices."""

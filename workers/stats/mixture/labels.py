@@ -11,13 +11,13 @@ import numpy as np
 
 from workers.stats.answers import Floats
 from workers.stats.choices import Choices
-from workers.stats.mixture.model import DIFFICULTIES, ONES, Grid, Population
-from workers.stats.mixture.votes import Votes
+from workers.stats.mixture.model import DIFFICULTIES, ONES, Grid, Population, column
+from workers.stats.mixture.votes import Votes, summing
 
 _ROUNDS = 3
 """Few, so that the matrices refine the mixture's consensus and do not wander off to one of their own."""
 
-_SHRINKAGE = 5.0
+_SHRINKAGE = 15.0
 """Imagined answers in each row of a worker's matrix, spread as the crowd's are at that worker's accuracy."""
 
 _GOLD_DOUBT = 10.0
@@ -35,24 +35,32 @@ def log_support(choices: Choices, log_wrong: Grid, log_gain: Grid) -> Floats:
     return peak[:, 0] + np.log(joint @ ONES, dtype=float)
 
 
-def confusion_support(votes: Votes, voice: Floats, truth: Floats) -> Floats:
-    """The same under a confusion matrix per voter. Only for shared labels."""
-    from scipy.sparse import csr_array
+def pooling(votes: Votes, voice: Floats, truth: Floats, support: Floats) -> Floats:
+    """Per cell: what to add to `support` to give confusion matrices half the say. Only for shared labels."""
+    choices = votes.choices
+    # The matrices know nothing of difficulty, which makes them a little too sure.
+    shift = (0.8 * _confusion_support(votes, voice, truth) - support) / 2
+    return np.where(choices.keys[choices.question] > 0, 0, shift + choices.highest(-shift)[choices.question])
 
+
+def _confusion_support(votes: Votes, voice: Floats, truth: Floats) -> Floats:
     choices, labels = votes.choices, votes.choices.labels
-    shape = len(choices.start), votes.voters * labels
-    given = csr_array((voice, (votes.question, votes.voter * labels + votes.label)), shape=shape)
-    log_prior, diagonal = choices.log_prior(), np.eye(labels)
+    entry, diagonal = votes.voter * labels + votes.label, np.eye(labels, dtype=np.float32)
+    by_entry, by_question = summing(entry, votes.voters * labels), summing(votes.question, len(choices.start))
+    log_prior, weight = choices.log_prior(), column(voice)
     for _ in range(_ROUNDS):
+        own = choices.table(truth).astype(np.float32).take(votes.question, axis=0) * weight
         # Voter × given label × true label.
-        counts = (given.T @ choices.table(truth)).reshape(votes.voters, labels, labels)
+        counts = (by_entry @ own).reshape(votes.voters, labels, labels)
         right, total = np.einsum("vii->v", counts), counts.sum(axis=(1, 2))
         usual = (right.sum() + 1) / (total.sum() + 2)
         odds = (right + 2 * usual) / (total - right + 2 * (1 - usual)) * (1 - usual) / usual
         expected = (counts.sum(axis=0) + 1) * (1 + (odds[:, None, None] - 1) * diagonal)
         counts += _SHRINKAGE * expected / expected.sum(axis=1, keepdims=True)
-        rates = np.log(counts / counts.sum(axis=1, keepdims=True)).reshape(-1, labels)
-        support = (given @ rates)[choices.question, choices.label]
+        # An answer is left out of the matrix that weighs it.
+        rates = (counts.reshape(-1, labels).take(entry, axis=0) - own).clip(1e-3)
+        rates /= counts.sum(axis=1).take(votes.voter, axis=0) - own
+        support = (by_question @ (np.log(rates) * weight))[choices.question, choices.label].astype(float)
         truth = choices.normalise(support + log_prior)
     return support
 

@@ -13,6 +13,8 @@ _DISTRACTOR_DOUBT = 2.0
 _CONFUSION_DOUBT = 5.0
 """Imagined questions per true label, beside those seen in the project."""
 
+_FEW_VOTES = 6.0
+
 _STEP = 0.3
 """How likely a miss on an ordered scale is, at first, against one that is a step nearer."""
 
@@ -72,7 +74,9 @@ def learn_lure(choices: Choices, truth: Floats, honest: Floats) -> float:
     alike = pairs[choices.question] - each
     unlike = wrong**2 - (choices.total(votes**2)[choices.question] - votes**2)
     # A question with many votes is still one question.
-    weight = truth / (1 + (alike + unlike) / 10)
+    weight = 1 / (1 + (alike + unlike) / 10)
+    # Without a key, mistakes that cluster pass for the truth, so such a question says much less.
+    weight *= np.where(choices.keys[choices.question] > 0, truth, 0.3 * truth**4)
     even = 1 / np.maximum(choices.options - np.maximum(choices.keys, 1), 1)[choices.question]
     excess, room = weight @ (alike - even * (alike + unlike)), weight @ ((1 - even) * (alike + unlike))
     return float(np.clip(excess / (room + 20), 0, 0.8))
@@ -81,11 +85,13 @@ def learn_lure(choices: Choices, truth: Floats, honest: Floats) -> float:
 def lure_support(choices: Choices, honest: Floats, lure: float) -> Floats:
     """Per cell: the log-likelihood, if it is true, that the other votes fall as they do, against evenly.
 
-    Where mistakes cluster, a few votes that agree may just have taken the same bait.
+    Where mistakes cluster, a few votes that agree may just have taken the same bait. What many votes
+    have in common is left to `labels.calibrated`, or it would be discounted twice.
     """
     if lure < 0.01:
         return np.zeros(len(choices))
     concentration = 1 / lure - 1
+    honest = honest * (_FEW_VOTES / np.maximum(choices.total(honest), _FEW_VOTES))[choices.question]
     wrong = choices.total(honest)[choices.question] - honest
     alike = _log_clustering(concentration / (choices.options - 1)[choices.question], honest)
     return choices.total(alike)[choices.question] - alike - _log_clustering(concentration, wrong)

@@ -27,6 +27,9 @@ PLAIN, BIASED = slice(0, len(ABILITIES)), slice(len(ABILITIES), 2 * len(ABILITIE
 NOT_READING = 2 * len(ABILITIES)
 """A worker's columns are the abilities under each honest story, and then this one."""
 
+BIAS_COST = 0.7
+"""Logits."""
+
 _SLIP = 0.005
 KNOWS = ((1 - _SLIP) * chance(ABILITIES[:, None], DIFFICULTIES)).astype(np.float32)
 """Ability × difficulty. Even the best slip now and then, so no single miss is damning."""
@@ -92,8 +95,9 @@ class Population:
     def log_prior(self) -> Floats:
         """Over a worker's columns."""
         plain, biased, not_reading = np.log(self.stories)
-        prior = self.ability_prior
-        return np.concatenate([prior + plain, prior + biased, [not_reading]])
+        # A habit is read from all of a worker's answers, known ones too, so it absorbs some of their ability.
+        lower = log_normalise(log_bell(self.ability - BIAS_COST, self.ability_sd + 0.3, ABILITIES))
+        return np.concatenate([self.ability_prior + plain, lower + biased, [not_reading]])
 
     @cached_property
     def typical_knows(self) -> Floats:

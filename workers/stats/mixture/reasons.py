@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from workers.formats.report import counted
 from workers.stats.answers import Mask
 from workers.stats.mixture.verdicts import Ground, Standing
 from workers.stats.policy import Policy
@@ -66,7 +67,7 @@ def _reason(ground: Ground, facts: _Facts, policy: Policy) -> str:
         earlier = f"Worked well at first ({facts.earlier_right} of {facts.earlier_checked} right), which still counts."
         text = f"{earlier} Since then: {text[0].lower()}{text[1:]}"
     if facts.ring_size:
-        others = _counted(facts.ring_size - 1, "other account")
+        others = counted(facts.ring_size - 1, "other account")
         text += (
             f" Answers closely match those of {others}, including {facts.ring_shared} identical wrong ones."
         )
@@ -107,9 +108,9 @@ def _finding(ground: Ground, facts: _Facts, policy: Policy) -> str:
 
 def _score(facts: _Facts) -> str:
     if not facts.checked:
-        return f"Gave {_counted(facts.judged, 'answer')}, with no gold or firm consensus to check against"
+        return f"Gave {counted(facts.judged, 'answer')}, with no gold or firm consensus to check against"
     near = f" and was one step off on {facts.near}" if facts.near else ""
-    return f"Got {facts.right} of {_counted(facts.checked, 'checkable question')} right{near}"
+    return f"Got {facts.right} of {counted(facts.checked, 'checkable question')} right{near}"
 
 
 def _outlook(ground: Ground, expected: float, required: float) -> str:
@@ -137,7 +138,3 @@ def _signs(facts: _Facts) -> str:
         missed = "all" if facts.easiest_missed == facts.easiest else facts.easiest_missed
         signs.append(f"Missed {missed} of the {facts.easiest} easiest questions.")
     return " ".join(signs) or f"{_score(facts)}."
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count} {noun}{'s' * (count != 1)}"

@@ -39,12 +39,18 @@ CLEAR_BELOW = 0.2
 CLEARING_Z = 1.64
 """Clearing needs positive evidence: on a very hard quiz, the weak and the random fit the model alike."""
 
+_FEWEST_ANSWERS = 5
+"""On fewer, the z-score is no guide: a coin gets four right once in sixteen times."""
+
 PROTECTING_Z = 2.0
 """Nobody who beats their own answers shuffled by this much is excluded."""
 
 CERTAIN_ABOVE = 0.99
 _CERTAIN_ODDS = 200
 """How much likelier not reading must make the answers, so that a high share of cheats cannot supply the odds."""
+
+_UNMODELLED = 0.05
+"""Workers who read in some way that the model lacks, for each who does not read."""
 
 _LEAK_ODDS = 4.0
 """The logarithm of how much likelier not reading must make their other answers."""
@@ -65,6 +71,7 @@ class Standing:
     ability: Floats
     ability_se: Floats
     expected_accuracy: Floats
+    cleared: Mask
 
     @classmethod
     def of(cls, sums: np.ndarray, population: Population) -> Self:
@@ -76,18 +83,19 @@ class Standing:
         z = z_score(sums["agreement"])
         ranked = sums["rank_agreement"][:, 1] > 0
         z = np.where(ranked, np.maximum(z, z_score(sums["rank_agreement"])), z)
+        # Beating a shuffle by a wide margin shows reading even where neither honest story fits.
+        unmodelled = _UNMODELLED * np.expm1((z.clip(PROTECTING_Z, 30) ** 2 - PROTECTING_Z**2) / 2)
+        not_reading = np.exp(belief[:, NOT_READING])
+        p_fraud = not_reading / (1 + not_reading * unmodelled)
         return cls(
-            p_fraud=np.exp(belief[:, NOT_READING]),
+            p_fraud=p_fraud,
+            cleared=(p_fraud < CLEAR_BELOW) & (z >= CLEARING_Z) & (sums["judged"] >= _FEWEST_ANSWERS),
             log_odds=odds - np.log(prior / (1 - prior)),
             z=z,
             ability=ability,
             ability_se=ability_se,
             expected_accuracy=_expected_accuracy(sums, ability, population),
         )
-
-    @property
-    def cleared(self) -> Mask:
-        return (self.p_fraud < CLEAR_BELOW) & (self.z >= CLEARING_Z)
 
 
 def grounds(

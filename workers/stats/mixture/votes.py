@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
+from scipy.sparse import csc_array
 
 from workers.stats.answers import Codes, Floats, Mask
 from workers.stats.choices import Choices
@@ -77,3 +78,10 @@ class Votes:
     def per_voter(self, values: np.ndarray | None = None) -> Floats:
         """Sum one value per answer over each voter; without values, count."""
         return np.bincount(self.voter, values, self.voters).astype(float, copy=False)
+
+
+def summing(group: np.ndarray, groups: int) -> csc_array:
+    """The matrix whose product with some rows sums them by group."""
+    size = len(group)
+    parts = np.ones(size, dtype=np.float32), group.astype(np.int32), np.arange(size + 1, dtype=np.int32)
+    return csc_array(parts, shape=(groups, size))
