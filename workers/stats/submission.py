@@ -12,12 +12,12 @@ from workers.stats.mixture import evidence, flags, labels, mistakes
 from workers.stats.mixture.agreement import Reference
 from workers.stats.mixture.habits import Tally, even_shares
 from workers.stats.mixture.model import (
-    ABILITIES,
     DIFFICULTIES,
     NOT_READING,
     PLAIN,
     Grid,
     Population,
+    abilities,
     bounded_exp,
     column,
     log_bell,
@@ -119,7 +119,7 @@ class Submission:
         missed = np.concatenate([easiest["missed"], ~reference.agreed[checked]])
         evidence.note_easiest(found, np.zeros(len(ease), dtype=np.intp), ease, missed)
 
-        ability, _ = moments(sums["log_answers"][:, PLAIN] + population.ability_prior, ABILITIES)
+        ability, _ = abilities(sums["log_answers"][:, PLAIN], population)
         flags.note_surprises(sums, votes, reference, ability, population, np.zeros(len(votes), dtype=bool))
         seconds = np.array([each.seconds for each in self._answers], dtype=float)
         flags.note_speed(sums, votes, seconds, np.array([each.log_seconds for each in self._before]))

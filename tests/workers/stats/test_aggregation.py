@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from tests.crowds import from_rows, project
+from tests.answer_sets import from_rows, project
 from workers.formats.errors import InputError
 from workers.stats.aggregation import AGGREGATIONS, aggregate, class_probabilities
 from workers.stats.screening import screen

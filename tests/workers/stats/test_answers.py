@@ -1,6 +1,6 @@
 import pytest
 
-from tests.crowds import from_rows, rows_of
+from tests.answer_sets import from_rows, rows_of
 from workers.formats.errors import InputError
 from workers.stats.answers import Answers
 from workers.stats.choices import REST, Choices

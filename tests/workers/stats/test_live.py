@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests.crowds import by_worker, from_rows, gold_of, joined_by, project, rows_of
+from tests.answer_sets import by_worker, from_rows, gold_of, joined_by, project, rows_of
 from workers.formats.errors import InputError
 from workers.simulation.crowds import SimulatedWorker, ability_for, make_crowd
 from workers.stats.live import LiveAnswer, absorb, reconsider

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests.crowds import from_rows
+from tests.answer_sets import from_rows
 from workers.stats.reliability import krippendorff_alpha
 
 

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests.crowds import by_question, by_worker, codes, from_rows, gold_of, joined_by, project, rows_of
+from tests.answer_sets import by_question, by_worker, codes, from_rows, gold_of, joined_by, project, rows_of
 from workers.simulation.crowds import ability_for, make_crowd, simulate_project
 from workers.stats.policy import CLEARED, METHODS, Policy
 from workers.stats.screening import screen

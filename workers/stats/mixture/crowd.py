@@ -12,7 +12,7 @@ from workers.stats.mixture.agreement import Reference
 from workers.stats.mixture.fit import Fit
 from workers.stats.mixture.gold_health import GoldHealth
 from workers.stats.mixture.habits import Tally
-from workers.stats.mixture.model import ABILITIES, KNOWS, PLAIN, Population, moments
+from workers.stats.mixture.model import KNOWS, PLAIN, Population, abilities
 from workers.stats.mixture.verdicts import Standing
 from workers.stats.mixture.votes import Votes
 
@@ -175,7 +175,7 @@ def _evidence(
     evidence.note_labels(found, fit.tally, evidence.label_keys(answers.labels), answers.labels)
     checked = reference.checkable
     evidence.note_easiest(found, votes.voter[checked], reference.ease[checked], ~reference.agreed[checked])
-    ability, _ = moments(fit.log_voters[:, PLAIN] + population.ability_prior, ABILITIES)
+    ability, _ = abilities(fit.log_voters[:, PLAIN], population)
     flags.note_surprises(
         sums, votes, reference, ability, population, flags.late_answers(votes, answers.submitted_at)
     )

@@ -176,6 +176,13 @@ def log_evidence(log_answers: np.ndarray, population: Population) -> Floats:
     return peak + np.log(bounded_exp(weight - peak[..., None]).sum(axis=-1))
 
 
+def abilities(log_answers: np.ndarray, population: Population) -> tuple[Floats, Floats]:
+    """Each row's ability and its standard error, from sums over the plain story's columns."""
+    weight = np.exp(log_normalise((log_answers + population.ability_prior) @ _REFINE))
+    mean = weight @ _FINE
+    return mean, np.sqrt((weight @ _FINE**2 - mean**2).clip(0) + np.diff(_FINE[:2]) ** 2 / 12)
+
+
 def moments(log_weight: np.ndarray, grid: Floats) -> tuple[Floats, Floats]:
     """Each row's mean and standard deviation, read off a parabola where the grid is too coarse for it."""
     weight = np.exp(log_normalise(log_weight))
@@ -196,5 +203,19 @@ def column(values: np.ndarray) -> Grid:
     return values.astype(np.float32)[:, None]
 
 
+def _cubic_weights(grid: Floats, points: Floats) -> Floats:
+    """Grid × point: the matrix that interpolates through each point's four nearest neighbours."""
+    near = (np.searchsorted(grid, points) - 2).clip(0, len(grid) - 4)[:, None] + np.arange(4)
+    powers = (grid[near] - points[:, None])[:, :, None] ** np.arange(4)
+    weights = np.zeros((len(points), len(grid)))
+    np.put_along_axis(weights, near, np.linalg.inv(powers)[:, 0], axis=1)
+    return weights.T
+
+
 def _frozen(value: Any) -> Any:
     return tuple(map(_frozen, value)) if isinstance(value, list) else value
+
+
+# A long record pins an ability down more closely than the grid's step.
+_FINE = np.linspace(ABILITIES[0], ABILITIES[-1], 76)
+_REFINE = _cubic_weights(ABILITIES, _FINE)

@@ -14,10 +14,10 @@ from workers.stats.mixture.model import (
     NOT_READING,
     PLAIN,
     Population,
+    abilities,
     log_bell,
     log_evidence,
     log_normalise,
-    moments,
 )
 from workers.stats.policy import Policy, Verdict
 
@@ -78,8 +78,7 @@ class Standing:
         belief = log_normalise(stories(sums["log_answers"], sums["log_habits"]) + population.log_prior)
         odds = belief[:, NOT_READING] - np.logaddexp.reduce(belief[:, :NOT_READING], axis=1)
         prior = population.stories[-1]
-        abilities = log_normalise(sums["log_answers"][:, PLAIN] + population.ability_prior)
-        ability, ability_se = moments(abilities, ABILITIES)
+        ability, ability_se = abilities(sums["log_answers"][:, PLAIN], population)
         z = z_score(sums["agreement"])
         ranked = sums["rank_agreement"][:, 1] > 0
         z = np.where(ranked, np.maximum(z, z_score(sums["rank_agreement"])), z)

@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from tests.crowds import by_question, by_worker, codes, from_rows, gold_of, joined_by, project, rows_of
+from tests.answer_sets import by_question, by_worker, codes, from_rows, gold_of, joined_by, project, rows_of
 from workers.stats.policy import CLEARED
 from workers.stats.screening import screen
 

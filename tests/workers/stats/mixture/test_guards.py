@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tests.crowds import by_worker, codes, from_rows, gold_of, joined_by, project, rows_of
+from tests.answer_sets import by_worker, codes, from_rows, gold_of, joined_by, project, rows_of
 from workers.stats.policy import CLEARED, Policy
 from workers.stats.screening import screen
 
