@@ -86,7 +86,7 @@ class Table:
         about = [_FORMAT, self.name, self.decimal_comma, self.skipped, self.dropped]
         buffer = io.BytesIO()
         buffer.write(json.dumps(about).encode() + b"\n")
-        self.frame.write_parquet(buffer, compression_level=1, statistics=False)
+        self.frame.write_parquet(buffer, compression_level=1, statistics=False, row_group_size=50_000)
         return buffer.getvalue()
 
     @classmethod

@@ -9,6 +9,9 @@ from workers.platforms import bulk
 from workers.projects.models import Project, Question, Worker
 from workers.projects.models.projects import ID_LENGTH
 
+SCAN_FROM_NAMES = 20_000
+"""From this many on, reading all the ids is quicker than asking for each."""
+
 
 def worker_ids(platform_id: int, names: Iterable[str]) -> dict[str, int]:
     return _row_ids(Worker, "platform_id", platform_id, names)
@@ -20,9 +23,12 @@ def question_ids(project: Project, names: Iterable[str]) -> dict[str, int]:
 
 def _row_ids(model: type[models.Model], owner: str, owner_id: int, names: Iterable[str]) -> dict[str, int]:
     rows = model._default_manager.filter(**{owner: owner_id}).values_list("external_id", "pk")
+    wanted = set(names)
     found: dict[str, int] = {}
+    if len(wanted) > SCAN_FROM_NAMES:
+        found = {name: pk for name, pk in rows.iterator(10_000) if name in wanted}
     # Sorted, so that two writers take their row locks in the same order.
-    for some in bulk.slices(sorted(set(names))):
+    for some in bulk.slices(sorted(wanted.difference(found))):
         if wrong := [name for name in some if not 0 < len(name) <= ID_LENGTH]:
             raise InputError(
                 f"A {model._meta.verbose_name} id needs 1 to {ID_LENGTH} characters, "

@@ -1,6 +1,6 @@
 """What an import would store: its files, read and reconciled with what the project already has."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 
 import polars as pl
@@ -38,8 +38,11 @@ def kept_tables(upload: Import) -> dict[str, Table]:
     return {kind: Table.from_bytes(bytes(data)) for kind, data in upload.files.values_list("kind", "table")}
 
 
-def make(project: Project, tables: Mapping[str, Table], layout: Layout) -> Plan:
-    """Raises `InputError` for anything that would stop the import or wrongly fail the workers."""
+def make(project: Project, tables: dict[str, Table], layout: Layout) -> Plan:
+    """Raises `InputError` for anything that would stop the import or wrongly fail the workers.
+
+    The answers are taken out of `tables`, so that their memory is freed as soon as they are read.
+    """
     rows = read_questions(tables[Kind.QUESTIONS]) if Kind.QUESTIONS in tables else []
     complete = questions.merged(project, rows, questions.details(project, [row.id for row in rows]))
     with_options = project.questions.exclude(options=[]).values_list("external_id", "options", "multiple")
@@ -55,7 +58,7 @@ def make(project: Project, tables: Mapping[str, Table], layout: Layout) -> Plan:
 
     answers, notes = None, []
     if Kind.ANSWERS in tables:
-        answers = read_answers(tables[Kind.ANSWERS], gold=tables.get(Kind.GOLD), layout=layout)
+        answers = read_answers(tables.pop(Kind.ANSWERS), gold=tables.get(Kind.GOLD), layout=layout)
         keys = stored | gold
         waiting = {
             *gold,

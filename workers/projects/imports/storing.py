@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from datetime import UTC, datetime
 from typing import Any
 
 import numpy as np
 import polars as pl
+from django.db import connection
 from numpy.typing import NDArray
 
 from workers.formats.answers import AnswerFile
@@ -64,18 +64,17 @@ class _Writer:
     def write_answers(self, file: AnswerFile) -> None:
         worker_ids, question_ids = self.write_workers(file), self.write_questions(file)
         labels = np.array(file.names("label"), dtype=object)
-        for rows in self.slices(len(file.frame), 0.25, 0.95, "Storing answers"):
-            part = file.frame[rows]
+        order = _writing_order(file.frame)
+        for rows in self.slices(len(order), 0.25, 0.95, "Storing answers"):
+            part = file.frame[order[rows]]
             columns: dict[str, Sequence[Any]] = {
                 "question_id": _decoded(part["question"], question_ids),
                 "worker_id": _decoded(part["worker"], worker_ids),
                 "label": _decoded(part["label"], labels),
                 "seconds": part["seconds"].to_list(),
                 "source_id": part["source_id"].str.head(MAX_NAME).to_list(),
+                "submitted_at": _as_stored(part["submitted_at"]),
             }
-            if not part["submitted_at"].is_null().all():
-                times = part["submitted_at"].to_list()
-                columns["submitted_at"] = [t if t is None else datetime.fromtimestamp(t, UTC) for t in times]
             with self.turn():
                 created = answers.add(self.batch, columns)
             if created < len(part):
@@ -97,7 +96,8 @@ class _Writer:
             new = {"external_id": given[rows], "text": [file.texts.get(name, "") for name in given[rows]]}
             with self.turn():
                 bulk.insert(Question, new, same, unique=["project_id", "external_id"])
-            self.question_ids += map(names.question_ids(self.project, given[rows]).__getitem__, given[rows])
+        ids = names.question_ids(self.project, given)
+        self.question_ids = [ids[name] for name in given]
         return np.array(self.question_ids)
 
     def publish(self, plan: plans.Plan, actor: Actor) -> None:
@@ -155,6 +155,24 @@ class _Writer:
         }
         same = {"project_id": self.project.pk, "source_id": self.upload.pk}
         return bulk.insert(Ban, columns, same, unique=["project_id", "worker_id"])
+
+
+def _writing_order(frame: pl.DataFrame) -> NDArray[np.intp]:
+    """Blocks of questions, each by worker, so that a transaction touches few pages of either index.
+
+    Ordered by one of the two alone, every transaction would rewrite most of the other's index.
+    """
+    block = ROWS_PER_TRANSACTION * max(1, round((len(frame) / ROWS_PER_TRANSACTION) ** 0.5))
+    workers = frame["worker"].to_physical().to_numpy()
+    return np.lexsort((workers, np.arange(len(frame)) // block))
+
+
+def _as_stored(seconds: pl.Series) -> bulk.Prepared:
+    """Unix times as Django spells them for the database, which is many times slower a value at a time."""
+    times = (seconds * 1e6).round().cast(pl.Int64).cast(pl.Datetime("us", "UTC"))
+    spelling = "%F %T%.6f%z" if connection.features.supports_timezones else "%F %T%.6f"
+    text = times.dt.convert_time_zone(connection.timezone_name).dt.strftime(spelling)
+    return bulk.Prepared(text.str.strip_suffix(".000000").to_list())
 
 
 def _decoded(column: pl.Series, values: NDArray[Any]) -> list[Any]:

@@ -46,16 +46,16 @@ def remove_hidden(attempt: jobs.Attempt, upload: Import) -> None:
     _delete(attempt, project, Answer.objects.filter(batch=batch), ANSWERS_PER_TRANSACTION, "answers")
     unused = ~Exists(Answer.objects.filter(question=OuterRef("pk")))
     made = project.questions.filter(unused, first_batch=batch.pk, gold=None)
-    removed = _delete(attempt, project, made, QUESTIONS_PER_TRANSACTION, "questions")
+    _delete(attempt, project, made, QUESTIONS_PER_TRANSACTION, "questions")
     with attempt.writing():
         projects.lock(project)
         upload.change(batch=None)
         batch.delete()
-        if removed:
-            signals.questions_changed.send(Project, project=project, question_ids=[])
+        # Any of its questions that are still in use come back into sight.
+        signals.questions_changed.send(Project, project=project, question_ids=[])
 
 
-def _delete(attempt: jobs.Attempt, project: Project, rows: QuerySet, step: int, noun: str) -> int:
+def _delete(attempt: jobs.Attempt, project: Project, rows: QuerySet, step: int, noun: str) -> None:
     """Delete in ranges of ids, whose ends are found without holding up writers."""
     ids = rows.order_by("pk").values_list("pk", flat=True)
     total, done = ids.count(), 0
@@ -66,7 +66,6 @@ def _delete(attempt: jobs.Attempt, project: Project, rows: QuerySet, step: int, 
             rows.filter(pk__range=(some[0], some[-1])).only("pk").delete()
         done += len(some)
         ids = rows.filter(pk__gt=some[-1]).order_by("pk").values_list("pk", flat=True)
-    return done
 
 
 def _restore(project: Project, replaced: Mapping[str, Any], actor: Actor, reason: str) -> None:

@@ -1,6 +1,6 @@
 """Taking files in, and showing what importing them would do."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import asdict
 from datetime import timedelta
 from hashlib import sha256
@@ -40,8 +40,8 @@ def read(kind: str, file: UploadedFile) -> Table:
     return without_personal_data(table) if about_people else table
 
 
-def receive(into: Project | Platform, tables: Mapping[str, Table], actor: Actor, name: str = "") -> Import:
-    """Keep the tables, by kind, and preview them. Given a platform, start a project for them."""
+def receive(into: Project | Platform, tables: dict[str, Table], actor: Actor, name: str = "") -> Import:
+    """Take the tables, by kind, and preview them. Given a platform, start a project for them."""
     packed = {kind: table.to_bytes() for kind, table in tables.items()}
     digest = sha256()
     for kind in sorted(packed):
@@ -73,12 +73,8 @@ def reread(upload: Import, layout: Layout) -> None:
     _preview(upload, plans.kept_tables(upload), layout)
 
 
-def _preview(upload: Import, tables: Mapping[str, Table], layout: Layout) -> None:
-    preview: dict[str, Any] = {"kinds": list(tables)}
-    if table := tables.get(ImportFile.Kind.ANSWERS):
-        shown = table.frame.select(ROW, *table.header[:SAMPLE_COLUMNS]).head(SAMPLE_ROWS)
-        preview["header"] = table.header
-        preview["cells"] = [[row, *(cell[:80] for cell in cells)] for row, *cells in shown.rows()]
+def _preview(upload: Import, tables: dict[str, Table], layout: Layout) -> None:
+    preview = _start_of(tables[ImportFile.Kind.ANSWERS]) if ImportFile.Kind.ANSWERS in tables else {}
     try:
         plan = plans.make(upload.project, tables, layout)
         preview |= _summary(plan) | {"advice": list(_advice(upload.project, plan, layout))}
@@ -89,6 +85,11 @@ def _preview(upload: Import, tables: Mapping[str, Table], layout: Layout) -> Non
         layout=asdict(layout), preview=preview
     )
     upload.refresh_from_db(fields=["state", "layout", "preview"])
+
+
+def _start_of(table: Table) -> dict[str, Any]:
+    shown = table.frame.select(ROW, *table.header[:SAMPLE_COLUMNS]).head(SAMPLE_ROWS).rows()
+    return {"header": table.header, "cells": [[row, *(cell[:80] for cell in cells)] for row, *cells in shown]}
 
 
 def _summary(plan: plans.Plan) -> dict[str, Any]:

@@ -1,6 +1,14 @@
+from typing import Self
+
 from django.db import models
 
 from workers.projects.models.projects import ID_LENGTH, Project
+
+
+class QuestionQuerySet(models.QuerySet["Question"]):
+    def of(self, project: Project) -> Self:
+        """A project's questions, without those made by an import that is only partly there."""
+        return self.filter(project=project).exclude(first_batch__in=project.batches.filter(hidden=True))
 
 
 class Question(models.Model):
@@ -18,6 +26,8 @@ class Question(models.Model):
     explanation = models.TextField(blank=True, help_text="Why the right answer is right, for practice.")
     first_batch = models.BigIntegerField(null=True, editable=False)
     """The batch of the import that made it, and whose undoing removes it unless it has been used since."""
+
+    objects = QuestionQuerySet.as_manager()
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["project", "external_id"], name="crowdqc_question_id")]
