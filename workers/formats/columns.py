@@ -33,7 +33,7 @@ SECONDS = ("seconds", "work_time_in_seconds", "lead_time", "duration_seconds", "
 TIME = ("submitted_at", "submit_time", "submitted", "answered_at", "timestamp", "created_at", "date")
 TEXT = ("text", "question_text", "prompt", "sentence", "content")
 STATUS = ("status", "assignment_status")
-BANNED = ("banned", "blocked", "rejected", "tainted")
+BANNED = ("banned", "blocked", "tainted")
 
 HEAD_ROWS = 50
 """How far down a header is looked for."""
@@ -66,7 +66,6 @@ def header_index(head: Sequence[Sequence[str]]) -> int:
     # One cell may be blank, as pandas and R leave the name of the index.
     full = [index for index, count in enumerate(filled) if count >= min(widest, max(2, widest - 1))]
     known = [known_names(row) for row in head]
-    named = [index for index, count in enumerate(known) if count >= 2]
-    if named:
-        return named[0]
+    if max(known) >= 2:
+        return known.index(max(known))
     return next((index for index in full[:5] if known[index] and filled[index] == widest), full[0])

@@ -34,12 +34,27 @@ class Export:
     """Rows that agree in these columns were answered together and share their times."""
     status: str | None = None
     banned: str | None = None
+    rejected: str | None = None
+    """Holds something, such as a time or a reason, where the work was rejected."""
     answer_id: str | None = None
     is_key: str | None = None
     """Marks the rows that give a question's gold answer and are nobody's vote."""
     missed: str | None = None
     """Marks the gold answers that the platform did not accept."""
     usual_dates: str = ""
+
+    @property
+    def details(self) -> set[str | None]:
+        """The columns that tell something about an answer and cannot be one."""
+        return {
+            self.seconds,
+            self.submitted,
+            self.status,
+            self.banned,
+            self.rejected,
+            *self.gold.values(),
+            *self.shown,
+        }
 
 
 PLAIN = "plain table"
@@ -78,6 +93,7 @@ def _plain(table: Table) -> Export:
         submitted=table.find(*columns.TIME),
         status=table.find(*columns.STATUS),
         banned=table.find(*columns.BANNED),
+        rejected=table.find("rejected"),
     )
 
 
@@ -100,6 +116,7 @@ def _mturk(table: Table) -> Export | None:
         seconds=table.find("WorkTimeInSeconds"),
         submitted=table.find("SubmitTime"),
         status=table.find("AssignmentStatus"),
+        rejected=table.find("Reject"),
         answer_id=assignment,
         usual_dates="month-first",
     )
@@ -160,6 +177,8 @@ def _toloka(table: Table) -> Export | None:
         submitted=table.find("ASSIGNMENT:submitted"),
         page=[assignment] if assignment else (),
         status=table.find("ASSIGNMENT:status"),
+        # Rejected work can be accepted later, which only the status shows.
+        rejected=None if table.find("ASSIGNMENT:status") else table.find("ASSIGNMENT:rejected"),
         answer_id=assignment,
     )
 
@@ -203,12 +222,12 @@ def _label_studio(table: Table) -> Export | None:
     task, annotator, annotation = table.find("id"), table.find("annotator"), table.find("annotation_id")
     if not (task and annotator and annotation):
         return None
-    about = ("created_at", "updated_at", "lead_time", "was_cancelled", "ground_truth", "status", "agreement")
-    created, updated, seconds, cancelled, truth, status, _ = found = [*map(table.find, about)]
+    about = ("created_at", "updated_at", "lead_time", "was_cancelled", "ground_truth", label_studio.STATUS)
+    created, updated, seconds, cancelled, truth, status, _ = found = [*map(table.find, (*about, "agreement"))]
     rest = [name for name in table.header if name not in {task, annotator, annotation, *found}]
     shown = [name for name in rest if name.startswith(label_studio.DATA)]
     # JSON-MIN does not mark what was shown, which differs for every task while choices recur.
-    shown = shown or [name for name in rest if _names_rows(table, task, name)]
+    shown = shown or _task_data(table, task, rest)
     # An uploaded file's address starts with a folder and a random prefix that differ between installations.
     table = _with(
         table, *(table.frame[name].str.replace(r"^/data/upload/\d+/[0-9a-f]{8}-", "") for name in shown)
@@ -234,8 +253,13 @@ def _varying(table: Table, question: str, names: Sequence[str]) -> list[str]:
     return [name for name in names if (counts[name] > 1).any()]
 
 
-def _names_rows(table: Table, question: str, name: str) -> bool:
-    cells, tasks = table.frame[name], table.frame[question].n_unique()
-    if cells.str.contains(r"^[\[{]").any() or _varying(table, question, [name]):
-        return False
-    return cells.str.contains(r"^(/|\w+://)").all() or (cells.n_unique() > max(0.9 * tasks, 3))
+def _task_data(table: Table, task: str, names: Sequence[str]) -> list[str]:
+    tasks, varying = table.frame[task].n_unique(), _varying(table, task, names)
+    # Among a handful of tasks, choices can all differ too.
+    telling = tasks > 3 or bool(varying)
+
+    def is_data(cells: pl.Series) -> bool:
+        own = telling and cells.n_unique() > 0.9 * tasks and not cells.str.contains(r"^[\[{]").any()
+        return own or cells.str.contains(r"^(/|\w+://)").all()
+
+    return [name for name in names if name not in varying and is_data(table.frame[name])]

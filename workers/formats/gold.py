@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Mapping
 
 from workers.formats import columns
 from workers.formats.cells import NotChoices, choices_in
-from workers.formats.choices import join_choices
+from workers.formats.choices import join_choices, split_choices
 from workers.formats.errors import InputError, quoted
 from workers.formats.reading import Source, read_table
 from workers.formats.report import counted
@@ -68,12 +68,12 @@ def match_gold(
         spelled = respellings((label for keys in gold.values() for label in keys), labels, "label")
     except InputError as error:
         raise InputError(f"{name}: {error}") from None
-    merged = defaultdict(set)
+    merged: dict[str, set[str]] = defaultdict(set)
     for question, keys in gold.items():
         merged[ids.get(question, question)].update(spelled.get(label, label) for label in keys)
     used = {label for question in merged.keys() & questions for label in merged[question]}
     for what, ours, theirs in (("id", set(merged), questions), ("label", used, labels)):
-        if not ours & theirs:
+        if not (ours & theirs or (what == "label" and _choices(ours) & _choices(theirs))):
             raise InputError(
                 f"{name}: no gold {what} matches the answers. "
                 f"The gold has {quoted(sorted(ours))} and the answers have {quoted(sorted(theirs))}."
@@ -83,11 +83,15 @@ def match_gold(
     ]
     if unanswered := sorted(merged.keys() - questions):
         notes.append(f"Nobody answered {counted(len(unanswered), 'gold question')}: {quoted(unanswered)}.")
-    if unchosen := sorted(used - labels):
+    if unchosen := sorted(_choices(used - labels) - _choices(labels)):
         notes.append(
             f"Nobody chose {counted(len(unchosen), 'gold label')}: {quoted(unchosen)}. Check the key."
         )
     return {question: tuple(sorted(keys)) for question, keys in sorted(merged.items())}, notes
+
+
+def _choices(labels: Iterable[str]) -> set[str]:
+    return {choice for label in labels for choice in split_choices(label)}
 
 
 def _refuse_answers(table: Table) -> None:

@@ -12,6 +12,7 @@ from workers.formats.errors import InputError
 _ANNOTATION_FIELDS = ("created_at", "updated_at", "lead_time", "was_cancelled", "ground_truth")
 DATA = "data."
 """Marks the columns that were shown to the annotator."""
+STATUS = "annotation_status"
 
 
 def is_task(record: Mapping[str, Any]) -> bool:
@@ -25,7 +26,7 @@ def task_rows(task: Mapping[str, Any], where: str) -> Iterator[dict[str, Any]]:
         for annotation in task["annotations"]:
             yield _results(annotation) | shown | _about(annotation)
         for _ in task.get("drafts") or ():
-            yield {"id": task.get("id"), "annotator": None, "annotation_id": None, "status": "draft"}
+            yield {"id": task.get("id"), "annotator": None, "annotation_id": None, STATUS: "draft"}
     except (AttributeError, KeyError, TypeError) as error:
         raise InputError(f"{where}: this is not shaped like a Label Studio task ({error!r}).") from error
 
@@ -52,7 +53,7 @@ def _about(annotation: Mapping[str, Any]) -> dict[str, Any]:
     return {name: annotation.get(name) for name in _ANNOTATION_FIELDS} | {
         "annotator": annotator(annotation),
         "annotation_id": annotation.get("id"),
-        "status": "rejected" if rejected else "",
+        STATUS: "rejected" if rejected else "",
     }
 
 

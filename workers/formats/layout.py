@@ -39,7 +39,7 @@ class Layout:
     @classmethod
     def from_arguments(cls, arguments: Mapping[str, Any]) -> Self:
         """From parsed command-line options, a form's data or `asdict`. Other keys are ignored."""
-        given = {}
+        given: dict[str, Any] = {}
         for each in fields(cls):
             if value := arguments.get(each.name):
                 if each.name == "options" and isinstance(value, str):
@@ -61,8 +61,8 @@ def add_arguments(parser: ArgumentParser) -> None:
     }.items():
         add(f"--{name}-column", action="append", metavar="NAME", help=meaning)
     add("--worker-column", metavar="NAME", help="the worker's id")
-    add("--seconds-column", metavar="NAME", help="the time taken")
-    add("--time-column", metavar="NAME", help="when the answer was submitted")
+    add("--seconds-column", metavar="NAME", help="the time taken, or 'none'")
+    add("--time-column", metavar="NAME", help="when the answer was submitted, or 'none'")
     add("--wide", choices=["workers", "questions"], help="what the columns of a wide table stand for")
     add("--options", metavar="A,B,C", help="the options that every question offers, chosen or not")
     add("--ordered", action="store_true", help="the options are a scale: by number, or as in --options")

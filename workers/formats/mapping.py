@@ -116,8 +116,8 @@ def _implied_wide(export: Export, question: str | None, worker: str | None, labe
 
 
 def _other_columns(export: Export, taken: set[str | None]) -> list[str]:
-    taken = taken | {export.seconds, export.submitted, export.status, export.banned, *export.gold.values()}
-    return [name for name in export.table.header if name not in taken and name not in export.shown]
+    taken = taken | export.details
+    return [name for name in export.table.header if name not in taken]
 
 
 def _wide_columns(export: Export, taken: set[str | None], of_workers: bool) -> list[str]:

@@ -27,6 +27,7 @@ _UNFINISHED = {
     "active": "not submitted yet",
     "draft": "a draft",
 }
+_NO = ["", "false", "0", "0.0", "no", "n", "f", "falsch", "faux", "falso", "na", "n/a", "none", "null"]
 _KEY_ROWS = ["gold", "key", "answer key", "truth", "correct", "correct answer"]
 _ONLY_CHOICES = "crowdqc compares choices among options, so it cannot score that."
 
@@ -57,9 +58,10 @@ def gather(export: Export, slots: Sequence[Slot], layout: Layout) -> Gathered:
         # In a plain table, `active` is more likely to describe the worker.
         if (status, export.kind) != ("active", PLAIN):
             table = table.without(table.marked(export.status, [status]), reason)
-    seconds = named(table, layout.seconds_column) if layout.seconds_column else export.seconds
-    submitted = named(table, layout.time_column) if layout.time_column else export.submitted
-    export = replace(export, table=table, seconds=seconds, submitted=submitted)
+    seconds = _chosen(table, layout.seconds_column, export.seconds)
+    submitted = _chosen(table, layout.time_column, export.submitted)
+    started = None if layout.time_column == "none" else export.started
+    export = replace(export, table=table, seconds=seconds, submitted=submitted, started=started)
     _describe(report, export, slots)
 
     long = replace(table, frame=_unpivoted(export, slots, layout))
@@ -100,6 +102,10 @@ def coded(cells: pl.Series) -> pl.Series:
     return cells.cast(pl.Enum(cells.unique().cast(pl.String).sort()))
 
 
+def _chosen(table: Table, name: str, found: str | None) -> str | None:
+    return None if name == "none" else named(table, name) if name else found
+
+
 def _describe(report: ImportReport, export: Export, slots: Sequence[Slot]) -> None:
     def listed(names: Sequence[str | None], otherwise: str = "") -> str:
         found = list(dict.fromkeys(filter(None, names)))
@@ -117,7 +123,7 @@ def _describe(report: ImportReport, export: Export, slots: Sequence[Slot]) -> No
     if _is_wide(slots):
         report.kind = f"wide table, a column per {'question' if slots[0].worker else 'worker'}"
         used = {name for slot in slots for name in (slot.label, slot.question, slot.worker, slot.gold)}
-        used |= {export.seconds, export.submitted, export.status, export.banned, *export.shown}
+        used |= export.details
         if unused := [name for name in export.table.header if name not in used]:
             report.notes.append(f"Left out the columns that do not hold answers: {quoted(unused, 12)}.")
 
@@ -140,7 +146,8 @@ def _unpivoted(export: Export, slots: Sequence[Slot], layout: Layout) -> pl.Data
         is_key=is_key,
         passed=~flags(table, export.missed) & bool(export.missed),
         banned=flags(table, export.banned),
-        rejected=table.marked(export.status, ["rejected"]),
+        rejected=table.marked(export.status, ["rejected"])
+        | (~table.marked(export.rejected, _NO) & bool(export.rejected)),
         text=_cells(_text_column(export, slots)),
     )
     if _is_wide(slots):

@@ -104,7 +104,7 @@ def _standing(columns: Mapping[str, Sequence[Any]]) -> list[int]:
 def _check_labels(question_ids: Sequence[int], labels: Sequence[str]) -> None:
     stored = Question.objects.values_list("pk", "external_id", "options", "multiple")
     offers = {
-        pk: rest for some in bulk.slices(list(set(question_ids))) for pk, *rest in stored.filter(pk__in=some)
+        row[0]: row[1:] for some in bulk.slices(list(set(question_ids))) for row in stored.filter(pk__in=some)
     }
     for pk, label in dict.fromkeys(zip(question_ids, labels, strict=True)):
         name, options, multiple = offers[pk]

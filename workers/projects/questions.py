@@ -37,7 +37,7 @@ def store(project: Project, rows: Sequence[QuestionRow], actor: Actor, batch_id:
     projects.lock(project)
     before = details(project, [row.id for row in rows])
     given = {row.id: row for row in merged(project, rows, before)}
-    after = {name: _details(row) for name, row in given.items()}
+    after = {name: details_of(row) for name, row in given.items()}
     edits = {
         name: changes
         for name, old in before.items()
@@ -87,7 +87,7 @@ def details(project: Project, names: Iterable[str]) -> dict[str, Details]:
     """The `FIELDS` of those of these questions that exist, with `pk`, `first_batch` and `gold__accepted`."""
     stored = project.questions.values("external_id", "pk", "first_batch", "gold__accepted", *FIELDS)
     return {
-        row.pop("external_id"): row  # type: ignore[misc]
+        row.pop("external_id"): row
         for some in bulk.slices(list(names))
         for row in stored.filter(external_id__in=some)
     }
@@ -98,16 +98,19 @@ def write(project: Project, rows: Mapping[str, Details]) -> None:
     if not rows:
         return
     fields = [*FIELDS, "first_batch"]
-    columns = {"external_id": list(rows)} | {name: [row[name] for row in rows.values()] for name in fields}
-    bulk.insert(
-        Question, columns, {"project_id": project.pk}, unique=["project_id", "external_id"], update=fields
-    )
+    same = {"project_id": project.pk}
+    bulk.insert(Question, columns(rows, fields), same, unique=["project_id", "external_id"], update=fields)
     written = project.questions.values_list("pk", flat=True)
     ids = [pk for some in bulk.slices(list(rows)) for pk in written.filter(external_id__in=some)]
     signals.questions_changed.send(Project, project=project, question_ids=ids)
 
 
-def _details(row: QuestionRow) -> Details:
+def columns(rows: Mapping[str, Details], fields: Sequence[str] = FIELDS) -> dict[str, list[Any]]:
+    """Questions by id, as `bulk.insert` takes them."""
+    return {"external_id": list(rows)} | {name: [row[name] for row in rows.values()] for name in fields}
+
+
+def details_of(row: QuestionRow) -> Details:
     own = {"options": list(row.options), "multiple": row.several}
     return {name: own[name] if name in own else getattr(row, name) for name in FIELDS}
 

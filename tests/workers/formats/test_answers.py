@@ -154,3 +154,13 @@ def test_command_line_options_become_a_layout():
     )
     assert Layout.from_arguments(vars(arguments)) == Layout(("a", "b"), options=("1", "2"), ordered=True)
     assert vars(arguments).keys() == vars(Layout()).keys()
+
+
+def test_bans_and_rejections_are_read_from_a_plain_table(read):
+    content = "task,worker,label,banned,rejected\n1,a,x,TRUE,\n1,b,x,no,Too fast\n2,b,x,,0\n1,c,x,,false\n"
+    assert read(content).banned == {"a": "Banned by the platform", "b": "1 of 2 answers rejected"}
+
+
+def test_an_unreadable_time_column_can_be_left_out(read):
+    content = "task,worker,label,duration,date\n1,a,x,a while,Monday\n"
+    assert read(content, seconds_column="none", time_column="none").report.answers == 1

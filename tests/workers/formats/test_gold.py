@@ -70,3 +70,7 @@ def test_where_workers_tick_several_choices_a_gold_list_is_one_answer(read):
 def test_a_gold_file_replaces_the_keys_in_the_answers(read):
     content = "task,worker,label,gold\n1,a,x,x\n2,a,y,x\n"
     assert read(content, gold="task,label\n2,y\n").gold == {"1": ("x",), "2": ("y",)}
+
+
+def test_a_key_that_nobody_ticked_alone_still_matches(read):
+    assert read("task,worker,label\n1,a,x|y\n", gold="task,label\n1,y\n").report.gold_missed == 1

@@ -57,7 +57,7 @@ class UploadForm(forms.Form):
             try:
                 self.tables[kind] = uploads.read(kind, file)
             except InputError as error:
-                self.add_error(kind, str(error).splitlines())  # type: ignore[arg-type]
+                self.add_error(kind, str(error).splitlines())
 
 
 class MappingForm(forms.Form):
@@ -128,7 +128,10 @@ class MappingForm(forms.Form):
         "Other details": ["source_name", "wide", "dates", "choice_separator", "missing", "not_free_text"],
     }
 
-    def __init__(self, data: Any, header: Sequence[str], layout: Layout, read_as: Mapping[str, str]) -> None:
+    def __init__(self, data: Any, layout: Layout, preview: Mapping[str, Any]) -> None:
+        header, read_as = preview.get("header", []), preview.get("report", {}).get("columns", {})
+        problem = preview.get("problem", {})
+        asked, self.asked_field = dict(problem.get("choices", ())), problem.get("field")
         initial = asdict(layout) | {"options": list(layout.options)}
         initial |= {name: _nth(initial[name], 0) for name in ("question_column", "gold_column")}
         super().__init__(data, initial=initial)
@@ -136,7 +139,12 @@ class MappingForm(forms.Form):
         for name in self.GROUPS["Columns"]:
             found = read_as.get("submitted_at" if name == "time_column" else name.removesuffix("_column"))
             automatic = ("", f"Found: {found}") if found and not initial[name] else _AUTOMATIC
-            choices = columns[:MAX_LABEL_CHOICES] if name == "label_column" else [automatic, *columns]
+            choices = [automatic, *columns]
+            if name == "label_column":
+                likely = {*layout.label_column, *asked, found}
+                choices = sorted(columns, key=lambda column: column[0] not in likely)[:MAX_LABEL_CHOICES]
+            elif name in ("seconds_column", "time_column"):
+                choices.insert(1, ("none", "Leave it out"))
             self.fields[name].choices = choices  # type: ignore[attr-defined]
         if found := read_as.get("label") if not layout.label_column else None:
             self.fields["label_column"].help_text = f"Found: {found}. {self.fields['label_column'].help_text}"
@@ -160,12 +168,13 @@ class MappingForm(forms.Form):
             title: [self[name] for name in names if name in self.fields] for title, names in groups.items()
         }
 
-    def groups_to_open(self, asked: str) -> list[str]:
-        """The first group, and any with a field that is set, faulty or `asked` about."""
+    def groups_to_open(self) -> list[str]:
+        """The first group, and any with a field that is set, faulty or asked about."""
         return [
             title
             for title, fields in self.groups().items()
-            if title == "Options" or any(each.initial or each.errors or each.name == asked for each in fields)
+            if title == "Options"
+            or any(each.initial or each.errors or each.name == self.asked_field for each in fields)
         ]
 
     def layout(self) -> Layout:

@@ -131,10 +131,7 @@ def _upload_form(request: HttpRequest) -> UploadForm:
 
 def _preview_page(request: HttpRequest, upload: Import) -> HttpResponse:
     preview, layout = upload.preview, Layout.from_arguments(upload.layout)
-    read_as = preview.get("report", {}).get("columns", {})
-    form = MappingForm(
-        request.POST if request.method == "POST" else None, preview.get("header", []), layout, read_as
-    )
+    form = MappingForm(request.POST if request.method == "POST" else None, layout, preview)
     if form.is_bound:
         roles.require(request, Right.OPERATE, upload.project.platform_id)
     if form.is_valid():
@@ -147,7 +144,6 @@ def _preview_page(request: HttpRequest, upload: Import) -> HttpResponse:
         "form": form,
         "same": same,
     }
-    context["open_groups"] = form.groups_to_open(preview.get("problem", {}).get("field", ""))
     return pages.render(request, upload.project, "crowdqc/imports/preview.html", upload.name, **context)
 
 

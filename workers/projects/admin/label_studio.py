@@ -1,6 +1,7 @@
 """Setting up a project's Label Studio link, and seeing how it is doing."""
 
 from collections.abc import Iterator
+from typing import Any
 
 from django.contrib import messages
 from django.db.models import Q
@@ -36,7 +37,7 @@ def link_page(request: HttpRequest, project: Project) -> HttpResponse:
             messages.error(request, str(error))
         return redirect(request.path)
     path = reverse("crowdqc:label_studio_webhook", args=[project.pk])
-    context = {
+    context: dict[str, Any] = {
         "link": link,
         "token": token,
         "address": addresses.absolute(request, path),

@@ -1,6 +1,6 @@
 """What an import would store: its files, read and reconciled with what the project already has."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
 import polars as pl
@@ -38,71 +38,88 @@ def kept_tables(upload: Import) -> dict[str, Table]:
     return {kind: Table.from_bytes(bytes(data)) for kind, data in upload.files.values_list("kind", "table")}
 
 
+class _Known:
+    """What the project will have, apart from the uploaded answers and gold."""
+
+    def __init__(self, project: Project, rows: Sequence[QuestionRow]) -> None:
+        self.project = project
+        self.rows = questions.merged(project, rows, questions.details(project, [row.id for row in rows]))
+        offered = project.questions.exclude(options=[]).values_list("external_id", "options", "multiple")
+        self.offers: Offers = {name: (options, several) for name, options, several in offered}
+        self.offers |= {row.id: (row.options, row.several) for row in self.rows if row.options}
+        keys = project.gold.values_list("question__external_id", "accepted")
+        self.stored_gold: Gold = {name: tuple(key) for name, key in keys}
+        self.uploaded_gold: Gold = {row.id: row.gold for row in self.rows if row.gold}
+        self.chosen = set(Answer.objects.of(project).values_list("label", flat=True).distinct())
+        self.labels = self.chosen.union(*(options for options, _ in self.offers.values()))
+
+
 def make(project: Project, tables: dict[str, Table], layout: Layout) -> Plan:
     """Raises `InputError` for anything that would stop the import or wrongly fail the workers.
 
     The answers are taken out of `tables`, so that their memory is freed as soon as they are read.
     """
     rows = read_questions(tables[Kind.QUESTIONS]) if Kind.QUESTIONS in tables else []
-    complete = questions.merged(project, rows, questions.details(project, [row.id for row in rows]))
-    with_options = project.questions.exclude(options=[]).values_list("external_id", "options", "multiple")
-    offers: Offers = {name: (options, several) for name, options, several in with_options}
-    offers |= {row.id: (row.options, row.several) for row in complete if row.options}
-    stored: Gold = {
-        name: tuple(key) for name, key in project.gold.values_list("question__external_id", "accepted")
-    }
-    gold: Gold = {row.id: row.gold for row in complete if row.gold}
-    chosen = set(Answer.objects.of(project).values_list("label", flat=True).distinct())
-    labels = chosen.union(*(options for options, _ in offers.values()))
-    several = any(each for _, each in offers.values()) or any(len(split_choices(each)) > 1 for each in chosen)
-
-    answers, notes = None, []
+    known = _Known(project, rows)
+    answers = None
     if Kind.ANSWERS in tables:
         answers = read_answers(tables.pop(Kind.ANSWERS), gold=tables.get(Kind.GOLD), layout=layout)
-        keys = stored | gold
-        waiting = {
-            *gold,
-            *project.gold.filter(question__answers=None).values_list("question__external_id", flat=True),
-        }
-        answers = _in_project_spelling(answers, waiting, labels.union(*keys.values()))
-        _check_options(answers, offers)
-        notes += answers.report.remarks()
-        given = answers.gold
-        # An export imported again must not bring back a key that an operator has since corrected.
-        if Kind.GOLD not in tables and (outranked := [n for n in given if keys.get(n, given[n]) != given[n]]):
-            notes.append(f"Kept the project's own gold where the file has another: {quoted(outranked)}.")
-            given = given | {name: keys[name] for name in outranked}
-        gold |= given
-        if answered := {name: keys[name] for name in answers.names("question") if name in keys}:
-            offered = labels.union(answers.names("label"), layout.options)
-            match_gold(answered | gold, answers.names("question"), offered, answers.report.name)
-        elif keys and not given:
-            notes.append("None of the project's gold questions is among these answers.")
+        answers = _in_project_spelling(answers, known)
+        _check_options(answers, known.offers)
+        given, notes = _gold_of_answers(answers, known, outranks=Kind.GOLD in tables)
     elif Kind.GOLD in tables:
-        given = read_gold(tables[Kind.GOLD], several_choices=several)
-        if labels:
-            known = [*project.questions.values_list("external_id", flat=True), *(row.id for row in rows)]
-            sets = [
-                key
-                for name in given
-                if name in offers
-                for key in given[name]
-                if is_offered(key, *offers[name])
-            ]
-            given, notes = match_gold(given, known, labels.union(sets), tables[Kind.GOLD].name)
-        gold |= given
-    elif chosen and (loose := {row.id: row.gold for row in complete if row.gold and not row.options}):
-        matched, notes = match_gold(loose, loose, labels, tables[Kind.QUESTIONS].name)
-        gold |= matched
-    for name in gold.keys() & offers.keys():
-        if strange := [key for key in gold[name] if not is_offered(key, *offers[name])]:
+        given, notes = _gold_of_file(tables[Kind.GOLD], known)
+    else:
+        given, notes = (
+            {name: key for name, key in known.uploaded_gold.items() if name not in known.offers},
+            [],
+        )
+        if given and known.chosen:
+            given, notes = match_gold(given, given, known.labels, tables[Kind.QUESTIONS].name)
+    gold = known.uploaded_gold | given
+    for name in gold.keys() & known.offers.keys():
+        if strange := [key for key in gold[name] if not is_offered(key, *known.offers[name])]:
             raise InputError(f"The gold {quoted(strange)} is not an option of question {name!r}.")
-    corrected = [name for name, key in gold.items() if stored.get(name, key) != key]
+    corrected = [name for name, key in gold.items() if known.stored_gold.get(name, key) != key]
     return Plan(answers, rows, gold, corrected, notes)
 
 
-def _in_project_spelling(file: AnswerFile, waiting: Collection[str], labels: Collection[str]) -> AnswerFile:
+def _gold_of_answers(file: AnswerFile, known: _Known, outranks: bool) -> tuple[Gold, list[str]]:
+    keys, given, notes = known.stored_gold | known.uploaded_gold, file.gold, file.report.remarks()
+    # An export imported again must not bring back a key that an operator has since corrected.
+    if not outranks and (
+        kept := {name: keys[name] for name in given if keys.get(name, given[name]) != given[name]}
+    ):
+        notes.append(f"Kept the project's own gold where the file has another: {quoted(kept)}.")
+        given = given | kept
+    names = file.names("question") if keys else []
+    if answered := {name: keys[name] for name in names if name in keys}:
+        labels = known.labels.union(file.names("label"), *set(file.options.values()))
+        match_gold(answered | given, names, labels, file.report.name)
+    elif keys and not given:
+        notes.append("None of the project's gold questions is among these answers.")
+    return given, notes
+
+
+def _gold_of_file(table: Table, known: _Known) -> tuple[Gold, list[str]]:
+    offers = known.offers
+    several = any(each for _, each in offers.values()) or any(
+        len(split_choices(each)) > 1 for each in known.chosen
+    )
+    given = read_gold(table, several_choices=several)
+    if not known.labels:
+        return given, []
+    names = [*known.project.questions.values_list("external_id", flat=True), *offers]
+    return match_gold(given, names, known.labels, table.name)
+
+
+def _in_project_spelling(file: AnswerFile, known: _Known) -> AnswerFile:
     """Respell ids as the gold questions that still wait for answers, and labels as the project's own."""
+    unanswered = known.project.gold.filter(question__answers=None).values_list(
+        "question__external_id", flat=True
+    )
+    waiting = {*known.uploaded_gold, *unanswered}
+    labels = known.labels.union(*known.stored_gold.values(), *known.uploaded_gold.values())
     given = {*file.names("label"), *(label for key in file.gold.values() for label in key), *file.scale}
     changes = {
         "question": respellings(file.names("question"), waiting, "question") if waiting else {},

@@ -1,6 +1,6 @@
 """Storing an import: its answers go in out of sight, in short transactions, and then appear at once."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
@@ -30,6 +30,7 @@ def store(attempt: jobs.Attempt, upload: Import, actor: Actor) -> None:
     try:
         plan = plans.make(upload.project, plans.kept_tables(upload), Layout.from_arguments(upload.layout))
         writer = _Writer(attempt, upload)
+        writer.write_new_questions(plan.uploaded_questions)
         if plan.answers:
             writer.write_answers(plan.answers)
         writer.publish(plan, actor)
@@ -46,6 +47,8 @@ class _Writer:
         self.attempt, self.upload, self.project = attempt, upload, upload.project
         self.question_ids: list[int] = []
         self.conflicting = 0
+        self.made: dict[str, int] = {}
+        """The uploaded questions that were new, with their ids."""
         with self.turn():
             self.batch = upload.batch or self.project.batches.create(kind=Batch.Kind.IMPORT, hidden=True)
             upload.change(batch=self.batch)
@@ -60,6 +63,22 @@ class _Writer:
         for first in range(0, size, ROWS_PER_TRANSACTION):
             self.attempt.progress(start + (end - start) * first / size, f"{step}: {first:,} of {size:,}")
             yield slice(first, first + ROWS_PER_TRANSACTION)
+
+    def add_questions(self, columns: Mapping[str, Sequence[Any]], **same: Any) -> None:
+        """Those that are new belong to the batch, and stay out of sight with it."""
+        same |= {"project_id": self.project.pk, "first_batch": self.batch.pk}
+        bulk.insert(Question, columns, same, unique=["project_id", "external_id"])
+
+    def write_new_questions(self, rows: Sequence[QuestionRow]) -> None:
+        """Edits to stored questions would show at once, so they wait for `publish`."""
+        for some in self.slices(len(rows), 0.05, 0.08, "Adding questions"):
+            columns = questions.columns({row.id: questions.details_of(row) for row in rows[some]})
+            with self.turn():
+                self.add_questions(columns)
+        if rows:
+            self.made = dict(
+                self.project.questions.filter(first_batch=self.batch.pk).values_list("external_id", "pk")
+            )
 
     def write_answers(self, file: AnswerFile) -> None:
         worker_ids, question_ids = self.write_workers(file), self.write_questions(file)
@@ -81,7 +100,8 @@ class _Writer:
                 self.conflicting += answers.conflicts(columns)
 
     def write_workers(self, file: AnswerFile) -> NDArray[np.int64]:
-        given, ids = file.names("worker"), {}
+        given = file.names("worker")
+        ids: dict[str, int] = {}
         for rows in self.slices(len(given), 0.08, 0.1, "Adding workers"):
             with self.turn():
                 ids |= names.worker_ids(self.project.platform_id, given[rows])
@@ -90,12 +110,11 @@ class _Writer:
     def write_questions(self, file: AnswerFile) -> NDArray[np.int64]:
         answered = file.names("question")
         given = answered + sorted({*file.options, *file.gold}.difference(answered))
-        same = {"project_id": self.project.pk, "first_batch": self.batch.pk}
-        same |= {"options": list(_declared(file)), "multiple": bool(_declared(file)) and _has_sets(file)}
+        offer = {"options": list(_declared(file)), "multiple": bool(_declared(file)) and _has_sets(file)}
         for rows in self.slices(len(given), 0.1, 0.25, "Adding questions"):
             new = {"external_id": given[rows], "text": [file.texts.get(name, "") for name in given[rows]]}
             with self.turn():
-                bulk.insert(Question, new, same, unique=["project_id", "external_id"])
+                self.add_questions(new, **offer)
         ids = names.question_ids(self.project, given)
         self.question_ids = [ids[name] for name in given]
         return np.array(self.question_ids)
@@ -104,48 +123,64 @@ class _Writer:
         """Everything that readers can notice happens in this one transaction."""
         project, upload, file = self.project, self.upload, plan.answers
         self.attempt.progress(0.96, "Finishing")
-        created = Answer.objects.filter(batch=self.batch).count()
-        rows = [replace(row, gold=plan.gold.get(row.id, ())) for row in plan.uploaded_questions]
-        if file and _declared(file):
-            bare = project.questions.filter(options=[]).values_list("external_id", flat=True)
-            rest = file.options.keys() & set(bare) - {row.id for row in rows}
-            several = _has_sets(file)
-            rows += [QuestionRow(name, options=file.options[name], several=several) for name in sorted(rest)]
+        created, edits = Answer.objects.filter(batch=self.batch).count(), self.edits(plan)
+        offered = (
+            project.questions.filter(first_batch=self.batch.pk)
+            .exclude(options=[])
+            .values_list("pk", flat=True)
+        )
+        new_ids = list({*self.made.values(), *offered})
         with self.turn():
             project.refresh_from_db()
-            keys = {
-                name: row["gold__accepted"] or []
-                for name, row in questions.details(project, plan.gold).items()
-            }
-            keys = {name: [keys.get(name, []), list(key)] for name, key in plan.gold.items()}
-            keys = {name: change for name, change in keys.items() if change[0] != change[1]}
-            edited = questions.store(project, rows, actor, self.batch.pk)
-            same = {"project_id": project.pk, "first_batch": self.batch.pk}
-            bulk.insert(Question, {"external_id": list(keys)}, same, unique=["project_id", "external_id"])
+            Batch.objects.filter(pk=self.batch.pk).update(hidden=False)
+            # Noted first, since an edit that changes a question's options brings its key with it.
+            replaced: dict[str, Any] = {"gold": self.key_changes(plan)}
+            replaced["questions"] = questions.store(project, edits, actor, self.batch.pk).edits
             gold.set_keys(
-                project, {name: new for name, (_, new) in keys.items()}, actor, f"From {upload.name}"
+                project, {name: plan.gold[name] for name in replaced["gold"]}, actor, f"From {upload.name}"
             )
-            replaced: dict[str, Any] = {"gold": keys, "questions": edited.edits}
             if file and file.scale and list(file.scale) != project.scale:
                 replaced["scale"] = [project.scale, list(file.scale)]
                 projects.update(project, actor, f"From {upload.name}", scale=list(file.scale))
-            outcome = {
+            outcome: dict[str, Any] = {
                 "answers": created,
                 "existing": len(file.frame) - created if file else 0,
                 "conflicting": self.conflicting,
-                "gold": len(keys),
-                "questions": edited.created + edited.updated,
+                "gold": len(replaced["gold"]),
+                "questions": sum(row.id in self.made for row in plan.uploaded_questions)
+                + len(replaced["questions"]),
                 "scale": int("scale" in replaced),
                 "bans": self.write_bans(file) if file else 0,
             }
-            Batch.objects.filter(pk=self.batch.pk).update(hidden=False)
             upload.change(
                 state=Import.State.STORED, outcome=outcome, replaced=replaced, preview=upload.summary
             )
             upload.files.all().delete()
             audit.record(project.platform_id, actor, "Imported", f"{project.name}: {upload.name}", **outcome)
+            if new_ids:
+                signals.questions_changed.send(Project, project=project, question_ids=new_ids)
             if created:
                 signals.answers_changed.send(Project, project=project, question_ids=self.question_ids)
+
+    def edits(self, plan: plans.Plan) -> list[QuestionRow]:
+        """What the files say about questions that the project already had."""
+        rows = [row for row in plan.uploaded_questions if row.id not in self.made]
+        if (file := plan.answers) and _declared(file):
+            bare = set(self.project.questions.filter(options=[]).values_list("external_id", flat=True))
+            rest, several = file.options.keys() & bare - {row.id for row in rows}, _has_sets(file)
+            rows += [QuestionRow(name, options=file.options[name], several=several) for name in sorted(rest)]
+        return [replace(row, gold=plan.gold.get(row.id, ())) for row in rows]
+
+    def key_changes(self, plan: plans.Plan) -> dict[str, list[list[str]]]:
+        """The old and the new key of each question whose key changes. Those not yet known are made."""
+        stored = dict(self.project.gold.values_list("question__external_id", "accepted"))
+        changes = {
+            name: [stored.get(name, []), list(key)]
+            for name, key in plan.gold.items()
+            if stored.get(name) != list(key)
+        }
+        self.add_questions({"external_id": list(changes)})
+        return changes
 
     def write_bans(self, file: AnswerFile) -> int:
         ids = names.worker_ids(self.project.platform_id, file.banned)

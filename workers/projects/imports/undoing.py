@@ -6,7 +6,7 @@ from typing import Any
 from django.db.models import Exists, OuterRef, QuerySet
 
 from workers.formats.choices import is_offered
-from workers.platforms import audit, jobs
+from workers.platforms import audit, bulk, jobs
 from workers.platforms.audit import Actor
 from workers.projects import gold, projects, questions, signals
 from workers.projects.models import Answer, Batch, Import, Project
@@ -21,11 +21,17 @@ def undo(attempt: jobs.Attempt, upload: Import, actor: Actor) -> None:
     if upload.batch and not upload.batch.hidden:
         answered = Answer.objects.filter(batch=upload.batch).values_list("question_id", flat=True)
         question_ids = list(answered.distinct())
+        made = project.questions.filter(first_batch=upload.batch.pk)
+        others = Answer.objects.filter(question=OuterRef("pk")).exclude(batch=upload.batch)
+        used = list(made.filter(Exists(others)).values_list("pk", flat=True))
         with attempt.writing():
             projects.lock(project)
             project.refresh_from_db()
             Batch.objects.filter(pk=upload.batch.pk).update(hidden=True)
             _restore(project, upload.replaced, actor, f"Undid the import of {upload.name}")
+            # Questions that others rely on must not drop out of sight with the batch, even briefly.
+            for some in bulk.slices([*used, *made.exclude(gold=None).values_list("pk", flat=True)]):
+                made.filter(pk__in=some).update(first_batch=None)
             upload.bans.all().delete()
             upload.change(replaced={})
             audit.record(project.platform_id, actor, "Undid an import", f"{project.name}: {upload.name}")

@@ -31,6 +31,7 @@ class Question(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["project", "external_id"], name="crowdqc_question_id")]
+        indexes = [models.Index(fields=["project", "id"], name="crowdqc_question_order")]
 
     def __str__(self) -> str:
         return self.external_id

@@ -1,5 +1,7 @@
 """A second look at the workers whom an imported export says were banned or rejected."""
 
+from typing import Any
+
 from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponseBase
 from django.template.loader import render_to_string
@@ -28,7 +30,7 @@ def bans_page(request: HttpRequest, project: Project) -> HttpResponseBase:
     shown = project.verdicts.filter(worker__external_id__in=[ban.worker for ban in page])
     verdicts = dict(shown.values_list("worker__external_id", "pk"))
     rows = [(ban, TONES[ban.finding], verdicts.get(ban.worker)) for ban in page]
-    context = {"page": page, "rows": rows, "tiles": tiles, "show": show}
+    context: dict[str, Any] = {"page": page, "rows": rows, "tiles": tiles, "show": show}
     return pages.render(request, project, "crowdqc/imports/bans.html", "The platform’s bans", **context)
 
 

@@ -12,8 +12,8 @@ from workers.formats.tables import Table
 from workers.platforms import jobs
 from workers.projects import answers, gold
 from workers.projects.admin import pages
-from workers.projects.imports import steps, storing
-from workers.projects.models import Answer, Batch, Import, ImportFile, Project
+from workers.projects.imports import steps, storing, undoing
+from workers.projects.models import Answer, Batch, Import, ImportFile, Project, Question
 
 HEAD = "task,worker,label\n"
 ANSWERS = HEAD + "1,ann,yes\n1,bo,no\n2,ann,no\n"
@@ -222,6 +222,17 @@ def test_undo_leaves_what_was_changed_or_answered_since(operator, project, actor
     assert keys(project) == {"1": ["b"]}
 
 
+def test_questions_that_others_answered_stay_in_sight_while_their_import_is_undone(
+    operator, project, monkeypatch
+):
+    first = store(operator, project, answers=ANSWERS)
+    store(operator, project, answers=HEAD + "1,cy,yes\n")
+    monkeypatch.setattr(undoing, "remove_hidden", lambda *_: None)
+    undo(operator, first)
+    assert [each.external_id for each in Question.objects.of(project)] == ["1"]
+    assert stored(project) == [("1", "cy", "yes")]
+
+
 @pytest.fixture
 def interrupted(operator, project, monkeypatch):
     """Import with `problem` raised after the first transaction of answers."""
@@ -231,7 +242,7 @@ def interrupted(operator, project, monkeypatch):
 
         def add_once(batch, columns):
             if Answer.objects.exists():
-                assert stored(project) == []
+                assert (stored(project), Question.objects.of(project).count()) == ([], 0)
                 raise problem
             return add(batch, columns)
 
