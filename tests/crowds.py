@@ -1,47 +1,34 @@
-"""Small projects for the tests of screening."""
+"""Simulated projects, stored and screened."""
 
 import numpy as np
 
-from workers.simulation.crowds import ability_for, make_crowd, simulate_project
-from workers.stats.answers import Answers
+from workers.platforms import jobs
+from workers.platforms.audit import Actor
+from workers.projects import answers, gold
+from workers.projects.models import Batch
+from workers.simulation.crowds import make_crowd, simulate_project
 
 
-def from_rows(rows, **known):
-    """Rows are (question, worker, label), perhaps with a time."""
-    columns = list(zip(*rows, strict=True)) or [(), (), ()]
-    times = {"submitted_at": columns[3]} if len(columns) > 3 else {}
-    return Answers.from_columns(*columns[:3], **times, **known)
-
-
-def rows_of(answers):
-    codes = zip(answers.question, answers.worker, answers.label, strict=True)
-    return [(answers.questions[q], answers.workers[w], answers.labels[label]) for q, w, label in codes]
-
-
-def gold_of(answers):
-    return {answers.questions[q]: answers.labels[label] for q, label in answers.gold}
-
-
-def project(seed=0, honest=40, cheats=12, questions=60, accuracy=0.75, **layout):
+def simulate(honest=24, cheats=6, questions=60, seed=1):
     rng = np.random.default_rng(seed)
-    ability = ability_for(accuracy, layout.get("options", 4), ability_sd=0.7)
-    return simulate_project(
-        rng, make_crowd(rng, honest, cheats, ability=ability, ability_sd=0.7), questions, **layout
-    )
+    return simulate_project(rng, make_crowd(rng, honest, cheats), questions)
 
 
-def joined_by(base, rows, **known):
-    """A simulated project's answers, and these too."""
-    return from_rows(rows_of(base.answers) + rows, **{"gold": gold_of(base.answers)} | known)
+def columns(coded):
+    """The question, worker and label of each of a simulation's `answers`."""
+    names = (coded.questions, coded.workers, coded.labels)
+    codes = (coded.question, coded.worker, coded.label)
+    return [[each[code] for code in column] for each, column in zip(names, codes, strict=True)]
 
 
-def by_worker(screening, column="verdict"):
-    return dict(zip(screening.workers.worker, getattr(screening.workers, column), strict=True))
+def keys(coded):
+    return {coded.questions[question]: [coded.labels[label]] for question, label in coded.gold}
 
 
-def by_question(screening, column="flags"):
-    return dict(zip(screening.questions.question, getattr(screening.questions, column), strict=True))
-
-
-def codes(screening):
-    return {alert.code for alert in screening.alerts}
+def fill(project, **sizes):
+    """Workers w01 to w24 are honest and w25 to w30 are cheats, unless `sizes` says otherwise."""
+    simulated = simulate(**sizes)
+    answers.store(project, Batch.Kind.API, *columns(simulated.answers))
+    gold.set_keys(project, keys(simulated.answers), Actor("tester"))
+    jobs.run_queued()
+    return simulated
