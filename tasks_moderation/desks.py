@@ -1,0 +1,32 @@
+"""Opening and locking a platform's desk."""
+
+from django.db import transaction
+
+from tasks_moderation.learning.red_flags import DEFAULT_RULES
+from tasks_moderation.models import Desk, Rule
+
+
+def of(platform_id: int) -> Desk:
+    """The platform's desk, which starts with the default rules."""
+    if desk := Desk.objects.filter(pk=platform_id).first():
+        return desk
+    with transaction.atomic():
+        desk, created = Desk.objects.get_or_create(platform_id=platform_id)
+        if created:
+            Rule.objects.bulk_create(
+                Rule(
+                    desk=desk,
+                    slug=rule.slug,
+                    name=rule.name,
+                    explanation=rule.explanation,
+                    red_flags="\n".join(rule.red_flags),
+                    hard_phrases="\n".join(rule.hard_phrases),
+                )
+                for rule in DEFAULT_RULES
+            )
+    return desk
+
+
+def lock(desk: Desk) -> None:
+    """Hold and re-read the desk. Whatever writes its postings starts here, before any project's lock."""
+    desk.refresh_from_db(from_queryset=Desk.objects.select_for_update(no_key=True))

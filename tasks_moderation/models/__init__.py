@@ -1,0 +1,15 @@
+from tasks_moderation.models.desks import Classifier, Desk, Rule, Upload
+from tasks_moderation.models.postings import ExpertLabel, Label, Posting, RejectedBand, Report, Requester
+
+__all__ = [
+    "Classifier",
+    "Desk",
+    "ExpertLabel",
+    "Label",
+    "Posting",
+    "RejectedBand",
+    "Report",
+    "Requester",
+    "Rule",
+    "Upload",
+]

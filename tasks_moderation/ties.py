@@ -1,0 +1,29 @@
+"""Scoring a posting again when its project's questions change."""
+
+from typing import Any
+
+from django.dispatch import receiver
+
+from tasks_moderation import intake
+from tasks_moderation.models import Posting
+from workers.platforms import jobs
+from workers.platforms.audit import Actor
+from workers.projects import signals
+from workers.projects.models import Project
+
+_JOB = "moderation-questions"
+
+
+@receiver(signals.questions_changed)
+def _questions_changed(project: Project, **details: Any) -> None:
+    if Posting.objects.filter(project=project).exists():
+        title = f"Scoring the questions of {project.name}"
+        jobs.enqueue(
+            _JOB, project.platform_id, title, key=f"{_JOB}:{project.pk}", delay=5, project_id=project.pk
+        )
+
+
+@jobs.handler(_JOB)
+def _score_again(attempt: jobs.Attempt, project_id: int) -> None:
+    for posting in Posting.objects.filter(project=project_id).current():
+        intake.receive_again(posting, Actor("New questions"))
