@@ -9,31 +9,12 @@ from rest_framework import serializers
 from tasks_moderation import announcements, intake, models, reports, scoring
 from workers.platforms import events
 from workers.platforms.api import fields, pages
+from workers.projects.models.projects import ID_LENGTH
 
 MAX_FEATURES = 200
 MAX_LISTED = 1000
 
 _STATUSES = [status for status in models.Posting.Status.values if status != models.Posting.Status.REPLACED]
-
-
-class Text(fields.Scalar):
-    """Null is the same as empty."""
-
-    shortest, longest = 0, intake.MAX_TEXT
-
-    def validate_empty_values(self, data: Any) -> tuple[bool, Any]:
-        return super().validate_empty_values("" if data is None else data)
-
-    def json_schema(self) -> list[dict[str, Any]]:
-        return [*super().json_schema(), {"type": "null"}]
-
-
-class Name(Text):
-    longest = fields.ID_LENGTH
-
-
-class Note(Text):
-    longest = reports.REASON_LENGTH
 
 
 class Amount(serializers.FloatField):
@@ -52,17 +33,21 @@ class NewPosting(serializers.Serializer):
     """Any other field is taken as a feature, as a further column of a file is."""
 
     id = fields.Id(help_text="The platform's own id. Sending it with other content is an edit.")
-    title = Text(required=False)
-    instructions = Text()
-    requester = Name(required=False)
+    title = fields.Text(intake.MAX_TEXT, required=False)
+    instructions = fields.Text(intake.MAX_TEXT)
+    requester = fields.Text(ID_LENGTH, required=False)
     reward = Amount(required=False, allow_null=True)
-    links = serializers.ListField(child=Text(), required=False, max_length=MAX_LISTED)
-    questions = serializers.ListField(child=Text(), required=False, max_length=MAX_LISTED)
+    links = serializers.ListField(child=fields.Text(intake.MAX_TEXT), required=False, max_length=MAX_LISTED)
+    questions = serializers.ListField(
+        child=fields.Text(intake.MAX_TEXT), required=False, max_length=MAX_LISTED
+    )
     features = serializers.DictField(
         required=False,
         help_text="Strings, numbers or booleans. Names that start with `requester` describe the requester.",
     )
-    project = Name(required=False, help_text="The slug of a project, which a rejection pauses.")
+    project = fields.Text(
+        ID_LENGTH, required=False, help_text="The slug of a project, which a rejection pauses."
+    )
     label = serializers.ChoiceField(  # type: ignore[assignment]
         models.Label.values,
         required=False,
@@ -144,13 +129,19 @@ class PostingQuery(pages.PageQuery):
 
 class PostingDecision(fields.Body):
     label = serializers.ChoiceField(models.Label.values)  # type: ignore[assignment]
-    rule = Name(required=False, help_text="A rule's slug or name, or else your own words for the requester.")
-    note = Note(required=False, help_text="Added to the message for the requester.")
+    rule = fields.Text(
+        ID_LENGTH,
+        required=False,
+        help_text="A rule's slug or name, or else your own words for the requester.",
+    )
+    note = fields.Text(
+        reports.REASON_LENGTH, required=False, help_text="Added to the message for the requester."
+    )
 
 
 class PostingReport(fields.Body):
     worker = fields.Id()
-    reason = Note(required=False)
+    reason = fields.Text(reports.REASON_LENGTH, required=False)
 
 
 class Vote(fields.Body):
