@@ -198,7 +198,7 @@ def main() -> None:
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as temporary:
         home = options.home or temporary
-        variables = {"DATABASE_URL": options.database_url, "CROWDQC_WEBHOOKS_ALLOW_PRIVATE": "1"}
+        variables = {"DATABASE_URL": options.database_url, "CROWDQC_WEBHOOKS_ALLOW_PRIVATE": "true"}
         os.environ.update(variables, CROWDQC_HOME=str(home), DJANGO_SETTINGS_MODULE="crowdqc_site.settings")
         table: dict[str, list[str]] = {}
         with RunningSite("serve", home, **variables) as site:

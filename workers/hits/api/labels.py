@@ -39,8 +39,10 @@ class LabelsView(ProjectView):
     def get(self, request: Request, query: dict[str, Any]) -> Any:
         """List the labels"""
         finished = Opening.objects.filter(question=OuterRef("question")).exclude(finished_label="")
-        rows = Estimate.objects.of(self.project).annotate(finished=Exists(finished))
-        rows = pages.filtered(rows, query, finished="finished", tie="tie", confidence_below="confidence__lt")
+        estimates = Estimate.objects.of(self.project).annotate(finished=Exists(finished))
+        rows = pages.filtered(
+            estimates, query, finished="finished", tie="tie", confidence_below="confidence__lt"
+        )
         if "question" in query:
             rows = rows.filter(question__in=self.project.questions.filter(external_id__in=query["question"]))
         return pages.table(request, query, rows, Label, {"question": "question__external_id"}, "question_id")

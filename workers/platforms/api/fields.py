@@ -39,6 +39,9 @@ def unknown(name: str, known: list[str]) -> str:
 class Rows(serializers.ListSerializer):
     """A list of objects: `Rows(child=Answer())`."""
 
+    child: serializers.Serializer
+    max_length: int | None
+
     def to_internal_value(self, data: Any) -> list[Any]:
         if not isinstance(data, list) or not (data or self.allow_empty):
             raise serializers.ValidationError(["Expected a list of objects."])
@@ -69,7 +72,7 @@ def _each(field: serializers.Field, values: list[Any]) -> list[Any]:
             if len(faults) == MAX_DETAILS:
                 break
     if faults:
-        raise serializers.ValidationError(faults)  # type: ignore[arg-type]
+        raise serializers.ValidationError(faults)
     return checked
 
 

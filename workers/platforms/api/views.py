@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from django.core.exceptions import ObjectDoesNotExist
 from django.db import transaction
 from django.db.models import Model, QuerySet
 from django.http import Http404
@@ -36,7 +37,7 @@ class OpenView(APIView):
 
     authentication_classes = permission_classes = throttle_classes = parser_classes = ()
     renderer_classes = (JsonRenderer,)
-    content_negotiation_class = AlwaysJson  # type: ignore[assignment]
+    content_negotiation_class = AlwaysJson
     metadata_class = versioning_class = None
     schema = None  # Keeps these views out of a host's own schema.
     http_method_names = ["get", "head", "post", "put", "patch", "delete"]
@@ -88,7 +89,7 @@ class ApiView(OpenView):
         rows = rows if isinstance(rows, QuerySet) else rows._default_manager.all()
         try:
             return rows.get(**{via: self.platform}, **lookup)
-        except rows.model.DoesNotExist:
+        except ObjectDoesNotExist:
             raise Http404(f"There is no such {rows.model._meta.verbose_name} on this platform.") from None
 
 

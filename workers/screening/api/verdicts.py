@@ -55,8 +55,8 @@ _COLUMNS = {name: name for name in Worker._declared_fields} | {
     "verdict": "value",
     "overridden": "ruling",
     "reason": "computed_reason",
-    **METHOD_FIELDS,
 }
+_COLUMNS.update(METHOD_FIELDS.items())
 
 
 class PastVerdict(serializers.Serializer):
