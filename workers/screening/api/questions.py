@@ -10,6 +10,7 @@ from workers.formats.choices import split_choices
 from workers.platforms.api import pages
 from workers.platforms.api.operations import operation
 from workers.projects.api.questions import NewQuestionsView
+from workers.projects.models import Question
 from workers.screening.models import Run
 
 
@@ -48,7 +49,7 @@ class QuestionsView(NewQuestionsView):
     def get(self, request: Request, query: dict[str, Any]) -> Any:
         """List the questions, with their difficulties"""
         run = Subquery(Run.objects.filter(project=self.project, current=True).values("pk"))
-        rows = self.project.questions.annotate(
+        rows = Question.objects.of(self.project).annotate(
             now=FilteredRelation("estimates", condition=Q(estimates__run=run))
         )
         rows = pages.filtered(
