@@ -27,6 +27,12 @@ def test_different_names_never_share_a_platform(db):
     assert [create(name).platform for name in names] == made
 
 
+def test_a_key_can_have_its_own_rate_limit(db):
+    assert create("acme", "--requests-per-minute", "60").requests_per_minute == 60
+    with pytest.raises(CommandError, match="must be from 1"):
+        create("acme", "--requests-per-minute", "0")
+
+
 def test_a_key_can_be_listed_and_revoked(db):
     secret = apikey("create", "acme", "--read-only").split()[-1]
     prefix, access, *_ = apikey("list").split()

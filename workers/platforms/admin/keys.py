@@ -22,7 +22,9 @@ class KeyForm(forms.ModelForm):
     class Meta:
         model = ApiKey
         fields = ["platform", "name", "read_only", "requests_per_minute"]
-        help_texts = {"requests_per_minute": "One request can carry many answers."}
+        help_texts = {
+            "requests_per_minute": "One request can carry many answers. Without a shared cache, each web process counts for itself."
+        }
 
     def __init__(self, request: HttpRequest, data: Any = None) -> None:
         super().__init__(data)

@@ -1,4 +1,7 @@
-"""Rules that hold for each operation in the schema. A new operation needs its line in `BODIES`."""
+"""Rules that hold for each operation in the schema. A new operation needs its line in `BODIES`.
+
+The moderation app tests its own.
+"""
 
 import pytest
 from django.apps import apps

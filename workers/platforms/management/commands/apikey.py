@@ -10,6 +10,7 @@ from django.utils.text import slugify
 from workers.platforms import keys
 from workers.platforms.audit import Actor
 from workers.platforms.models import ApiKey, Platform
+from workers.platforms.models.keys import REQUESTS_PER_MINUTE
 
 ACTOR = Actor("command line")
 NAME_LENGTH = 100
@@ -25,13 +26,21 @@ class Command(BaseCommand):
         create.add_argument("platform", metavar="PLATFORM", help="its name or short name")
         create.add_argument("--name", default="Made on the command line", help="what will use the key")
         create.add_argument("--read-only", action="store_true", help="the key can change nothing")
+        create.add_argument(
+            "--requests-per-minute",
+            type=int,
+            default=REQUESTS_PER_MINUTE,
+            metavar="N",
+            help="default: %(default)s",
+        )
         actions.add_parser("list", help="show the keys that work")
         revoke = actions.add_parser("revoke", help="stop a key from working")
         revoke.add_argument("key", metavar="KEY", help="the key, or its start as `list` shows it")
 
     def handle(self, *arguments: Any, **options: Any) -> None:
         if options["action"] == "create":
-            self._create(options["platform"].strip(), options["name"].strip(), options["read_only"])
+            rights = {name: options[name] for name in ("read_only", "requests_per_minute")}
+            self._create(options["platform"].strip(), options["name"].strip(), rights)
         elif options["action"] == "revoke":
             start = options["key"][: keys.SHOWN_CHARACTERS]
             if not keys.revoke(ApiKey.objects.filter(prefix=start), ACTOR):
@@ -42,11 +51,13 @@ class Command(BaseCommand):
                 access = "read-only" if key.read_only else "read-write"
                 self.stdout.write(f"{key.prefix}  {access:10}  {key.platform.slug}  {key.name}")
 
-    def _create(self, platform_name: str, name: str, read_only: bool) -> None:
+    def _create(self, platform_name: str, name: str, rights: dict[str, Any]) -> None:
         if not all(0 < len(each) <= NAME_LENGTH for each in (platform_name, name)):
             raise CommandError(f"The names of a platform and a key need 1 to {NAME_LENGTH} characters.")
+        if not 0 < rights["requests_per_minute"] < 2**31:
+            raise CommandError("--requests-per-minute must be from 1 to about two billion.")
         platform = self._platform(platform_name)
-        _, secret = keys.create(platform, name, ACTOR, read_only=read_only)
+        _, secret = keys.create(platform, name, ACTOR, **rights)
         self.stdout.write(f"A key for {platform}. It is shown only this once:\n{secret}")
 
     def _platform(self, name: str) -> Platform:
