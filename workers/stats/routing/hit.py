@@ -16,6 +16,8 @@ _NEWCOMER_SUCCESS = 0.70
 _GOLD_CANDIDATES = 300
 _TYPICAL_DIFFICULTY_SE = 1.0
 _HARDEST = 20.0
+_EASED_BY_SKIPS = 4.0
+_REACH_IN_HITS = 3
 
 _TOO_HARD = 2.5
 """How much worse it is for a question to lie above the target than below it."""
@@ -44,8 +46,10 @@ class Plan:
 def plan_hit(policy: RoutingPolicy, profile: Profile, options: float) -> Plan:
     """`options` is the usual number of options in the project's questions."""
     target = difficulty_for(profile, _aim(policy, profile), options, _TYPICAL_DIFFICULTY_SE)
+    # Passing over hard questions flatters a worker's ability, which would bring them still harder ones.
+    target -= _EASED_BY_SKIPS * profile.skips / max(profile.answers + profile.skips, policy.hit_size)
     target = min(target, _HARDEST, math.inf if profile.ceiling is None else profile.ceiling)
-    return Plan(target, profile.ceiling, policy.hit_size, _GOLD_CANDIDATES)
+    return Plan(target, profile.ceiling, _REACH_IN_HITS * policy.hit_size, _GOLD_CANDIDATES)
 
 
 def compose_hit(

@@ -8,7 +8,6 @@ from workers.stats.routing.policy import RoutingPolicy
 
 _FIRST_REFIT = 100
 _REFIT_GROWTH = 0.2
-_QUIET_SECONDS = 30
 
 
 def votes_wanted(
@@ -27,11 +26,9 @@ def votes_wanted(
     return np.where((count >= policy.max_overlap) | given_up, 0, wanted)
 
 
-def refit_due(fitted_answers: int, new_answers: int, quiet_seconds: float = 0.0) -> bool:
-    """Whether to refit, given the answers in the last fit, those since, and the time since the latest.
+def refit_due(fitted_answers: int, new_answers: int) -> bool:
+    """Whether to refit at once, given the answers in the last fit and those since.
 
     Waiting for a fixed share of growth keeps the total work of all refits in proportion to the project.
     """
-    if quiet_seconds >= _QUIET_SECONDS:
-        return new_answers > 0
     return new_answers >= max(_FIRST_REFIT, _REFIT_GROWTH * fitted_answers)

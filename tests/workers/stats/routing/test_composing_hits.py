@@ -131,3 +131,7 @@ def test_a_suspect_gets_half_a_hit_with_the_easiest_gold():
 
 def test_under_a_floor_newcomers_leave_the_easy_questions():
     assert work(hit(Profile(), RoutingPolicy(success_floor=0.8))).mean() > work(hit(Profile())).mean()
+
+
+def test_a_worker_who_often_cannot_answer_gets_easier_questions():
+    assert work(hit(replace(STRONG, skips=60, gold_skips=6))).mean() < work(hit(STRONG)).mean()

@@ -35,8 +35,7 @@ def test_votes_asked_for_never_pass_the_maximum(low, extra, votes, confidence, t
     assert 0 <= votes_wanted(policy, votes, confidence, tie) <= max(0, policy.max_overlap - votes)
 
 
-def test_refits_grow_rarer_as_answers_pile_up_and_catch_up_when_work_pauses():
+def test_refits_grow_rarer_as_answers_pile_up():
     assert refit_due(0, 100)
     assert not refit_due(100_000, 100)
-    assert refit_due(100_000, 100, quiet_seconds=3600)
-    assert not refit_due(100_000, 0, quiet_seconds=3600)
+    assert refit_due(100_000, 20_000)
