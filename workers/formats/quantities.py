@@ -1,5 +1,6 @@
 """Numbers, times and yes-or-no flags as people spell them."""
 
+import numpy as np
 import polars as pl
 
 from workers.formats.errors import ChoiceNeeded
@@ -109,7 +110,7 @@ def _has_decimal_commas(table: Table, text: pl.Series, column: str) -> bool:
 
 
 def _other_times(table: Table, cells: pl.Series, column: str, order: str, usual: str) -> pl.Series:
-    text = cells.str.normalize("NFKC").str.to_uppercase()
+    text = cells.str.normalize("NFKC").str.to_uppercase().str.replace(r"^(\d+),(\d+)$", "$1.$2")
     text = text.str.replace(r"^(MON|TUE|WED|THU|FRI|SAT|SUN)[A-Z]*,? ", "").str.replace(
         r"(:\d\d),(\d)", "$1.$2"
     )
@@ -122,10 +123,11 @@ def _other_times(table: Table, cells: pl.Series, column: str, order: str, usual:
         .str.replace(r"^(\d+)[/.](\d+)[/.](\d+)", "$1-$2-$3")
         .str.replace(r"^(\d\d?-\w+-)(\d\d)\b", "${1}20$2")
         .str.replace(r"^((?:19|20)\d\d)(\d\d)(\d\d)$", "$1-$2-$3")
-        .str.replace_all(r"(\d)T(\d)|,? +", "$1 $2")
+        .str.replace_all(r"(\d)T(\d)|, *|  +", "$1 $2")
     )
-    values = _parsed(text, _CLEAR).fill_null(_counted(text))
-    if (values.is_null() & ~_unknown(cells)).any():
+    unclear = text.str.contains(r"^\d\d?-\d\d?-")
+    values = _parsed(text.set(unclear, None), _CLEAR).fill_null(_counted(text))
+    if unclear.any():
         readings = {name: _parsed(text, formats) for name, formats in _UNCLEAR.items()}
         if not order:
             fewest = min(each.null_count() for each in readings.values())
@@ -143,20 +145,23 @@ def _other_times(table: Table, cells: pl.Series, column: str, order: str, usual:
 
 
 def _parsed(text: pl.Series, formats: list[str]) -> pl.Series:
-    values = pl.repeat(None, len(text), dtype=pl.Float64, eager=True)
+    """Each cell by the first format that fits. A format that fits the first cell is tried first."""
+    if len(text) > 1 and len(formats) > 1:
+        formats = sorted(formats, key=lambda spelling: _parsed(text.head(1), [spelling]).has_nulls())
+    seconds = np.full(len(text), np.nan)
     for spelling in formats:
-        parsed = text.str.to_datetime(spelling, time_unit="us", strict=False, cache=False)
-        seconds = pl.Series(parsed.dt.epoch("us").to_numpy() / 1e6, nan_to_null=True)
-        # The parser takes the 01 of 01-02-2024 for a year.
-        values = values.fill_null(seconds.set(seconds < -2e9, None))
-        if not values.has_nulls():
-            break
-    return values
+        left = np.isnan(seconds) & text.is_not_null().to_numpy()
+        if left.any():
+            parsed = text.filter(left).str.to_datetime(spelling, time_unit="us", strict=False, cache=False)
+            found = parsed.dt.epoch("us").to_numpy() / 1e6
+            # The parser takes the 01 of 01-02-2024 for a year.
+            seconds[left] = np.where(found > -2e9, found, np.nan)
+    return pl.Series(seconds, nan_to_null=True)
 
 
 def _counted(text: pl.Series) -> pl.Series:
     """Times written as a number: a spreadsheet's days, or Unix seconds or milliseconds."""
-    number = pl.lit(text.str.replace(",", ".").cast(pl.Float64, strict=False))
+    number = pl.lit(text.cast(pl.Float64, strict=False))
     return pl.select(
         pl.when(number.is_between(30_000, 80_000))
         .then(((number - _SPREADSHEET_EPOCH) * 86_400).round(3))

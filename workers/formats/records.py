@@ -2,6 +2,7 @@
 
 import io
 import json
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import chain, islice
 from typing import Any
@@ -15,6 +16,7 @@ from workers.formats.sources import check_shape
 from workers.formats.tables import Table
 
 _BATCH = 10_000
+_AFTER_ITEM = re.compile(r"\s*(?:(?P<more>,)\s*|\]\s*\Z)")
 
 
 def read_json(name: str, data: bytes) -> Table:
@@ -65,7 +67,20 @@ def _records(name: str, data: bytes) -> Iterable[Any]:
         lines.seek(0)
         return _json_lines(name, lines)
     del first
-    return _unwrapped(json.loads(data))
+    return _array(data.decode()) if re.match(rb"\s*\[\s*\{", data) else _unwrapped(json.loads(data))
+
+
+def _array(text: str) -> Iterator[Any]:
+    """The items of a JSON array one at a time. All at once, they take several times the file's size."""
+    decode, position = json.JSONDecoder().raw_decode, text.index("{")
+    while True:
+        record, position = decode(text, position)
+        yield record
+        if not (after := _AFTER_ITEM.match(text, position)):
+            raise json.JSONDecodeError("Expecting ',' or a final ']'", text, position)
+        if not after["more"]:
+            return
+        position = after.end()
 
 
 def _json_lines(name: str, lines: Iterable[str]) -> Iterator[Any]:

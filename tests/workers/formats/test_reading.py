@@ -124,6 +124,8 @@ def test_one_workbook_can_hold_answers_and_gold(read):
         ('[{"task": 1},]', "not valid JSON at line 1"),
         ('{"task": 1, "worker": 2}\n{"task": \n', "row 2: not valid JSON"),
         ('[{"task": "\\ud800", "worker": 1, "label": 1}]', "neither text nor a number"),
+        ('[{"task": 1}, {"task": 2}', "not valid JSON at line 1, column 26"),
+        ('[{"task": 1}] [{"task": 2}]', "not valid JSON"),
         ('[{"task": 1}, 5]', "row 2: a record must be an object"),
         ("[" * 100_000, "nested too deeply"),
         (b"\xd0\xcf\x11\xe0 and so on", "old or password-protected Excel"),
