@@ -115,7 +115,10 @@ def real_table(datasets: list[Dataset]) -> None:
     for dataset in datasets:
         rng = np.random.default_rng(0)
         gold = dataset.random_gold(rng, REPLAY_GOLD)
-        crowd = dataset.with_cheats(rng, max(5, dataset.rows["worker"].n_unique() // 10))
+        # Cheats choose among all the labels: those chosen on a question would give its answer away.
+        labels = sorted(dataset.rows["label"].unique())
+        offered = replace(dataset, options=dict.fromkeys(dataset.options, labels))
+        crowd = offered.with_cheats(rng, max(5, dataset.rows["worker"].n_unique() // 10))
         found[dataset.name] = replayed(crowd.answers(gold), rng)
         leads[dataset.name] = lead_over_chance(crowd.answers(dataset.truth))
     found["all"], leads["all"] = Careers.joined(found.values()), np.concatenate(list(leads.values()))
