@@ -11,10 +11,10 @@ SCORED, DECIDED = "posting.scored", "posting.decided"
 
 
 def states(postings: Sequence[Posting]) -> list[dict[str, Any]]:
-    labels = ExpertLabel.objects.filter(
-        posting__in=[each.pk for each in postings if each.label], undone=False
-    )
-    standing = {pk: words for pk, *words in labels.values_list("posting_id", "rule", "message")}
+    standing = {}
+    if labelled := [posting.pk for posting in postings if posting.label]:
+        labels = ExpertLabel.objects.filter(posting__in=labelled, undone=False)
+        standing = {pk: words for pk, *words in labels.values_list("posting_id", "rule", "message")}
     return [_state(posting, *standing.get(posting.pk, ("", ""))) for posting in postings]
 
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 from django.db.models import Max, Min
+from django.db.models.expressions import RawSQL
 from numpy.typing import ArrayLike, NDArray
 
 from tasks_moderation.learning.near_copies import NEAR, similarity
@@ -62,8 +63,10 @@ def mark(desk: Desk, postings: Sequence[Posting]) -> None:
 def _holders(desk: Desk, keys: list[int]) -> dict[int, list[int]]:
     """The oldest and newest rejected posting with each key: a flood of copies then costs no more than two."""
     bands = RejectedBand.objects.filter(desk=desk).values("key").annotate(Min("posting"), Max("posting"))
+    # Written straight into the query: preparing so many numbers as parameters takes longer than finding them.
+    lists = (RawSQL(",".join(f"{key:d}" for key in some), ()) for some in bulk.slices(sorted(set(keys))))
     return {
         key: pks
-        for some in bulk.slices(keys)
+        for some in lists
         for key, *pks in bands.filter(key__in=some).values_list("key", "posting__min", "posting__max")
     }

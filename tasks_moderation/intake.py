@@ -11,7 +11,7 @@ from tasks_moderation.learning import postings as learning
 from tasks_moderation.learning.near_copies import Fingerprint, fingerprint
 from tasks_moderation.models import Desk, ExpertLabel, Posting, Requester
 from workers.formats.errors import InputError, quoted
-from workers.platforms import audit
+from workers.platforms import audit, bulk
 from workers.platforms.audit import Actor
 from workers.projects.models import Project
 from workers.projects.models.projects import ID_LENGTH
@@ -191,13 +191,22 @@ def _store(
         scoring.place(desk, posting)
     if replaced:
         Posting.objects.filter(pk__in=replaced).update(status=Status.REPLACED, rank=None, holds_project=False)
-    Posting.objects.bulk_create(fresh)
+    _insert(desk, fresh)
     if scored[0][0].arrival.label:
         _label(
             desk, [(stored[draft.arrival.id], draft.arrival.label) for draft, _, _ in scored], fresh, actor
         )
     else:
         announcements.announce(desk, announcements.SCORED, fresh)
+
+
+def _insert(desk: Desk, postings: list[Posting]) -> None:
+    names = [field.attname for field in Posting._meta.concrete_fields if not field.primary_key]
+    bulk.insert(Posting, {name: [getattr(posting, name) for posting in postings] for name in names})
+    rows = Posting.objects.filter(desk=desk, external_id__in=[posting.external_id for posting in postings])
+    pks = {(name, version): pk for name, version, pk in rows.values_list("external_id", "version", "pk")}
+    for posting in postings:
+        posting.pk, posting._state.adding = pks[posting.external_id, posting.version], False
 
 
 def _inherit(posting: Posting, before: Posting) -> None:
