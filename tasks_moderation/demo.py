@@ -25,8 +25,8 @@ def seed(demo: Demo) -> None:
         rows = list(csv.DictReader(file))
     past, new = ([row for row in rows if row["part"] == part] for part in ("past", "new"))
     desk = desks.of(demo.platform.pk)
-    # So few postings can support only a modest recall, and need a large audit to show one.
-    desk.simulated, desk.target_recall, desk.audit_share, desk.retrain_automatically = True, 0.9, 0.2, False
+    # So few postings can support only a modest recall.
+    desk.simulated, desk.target_recall, desk.retrain_automatically = True, 0.9, False
     desk.save()
 
     # Two rounds of training, so that there is a version to roll back to.
@@ -36,15 +36,17 @@ def seed(demo: Demo) -> None:
         retraining.request(desk)
         jobs.run_queued()
 
-    desk.refresh_from_db()
-    postings = intake.receive(desk, list(map(_arrival, new)), LABELLER)
-    for row, posting in list(zip(new, postings, strict=True))[::2]:
-        if posting.audited:
-            decisions.decide(posting, row["model_label"], LABELLER, row["rule"])
+    postings = []
+    for number, row in enumerate(new):
+        # Audits are drawn by turn here, so that every demo has some decided and some waiting.
+        Desk.objects.filter(pk=desk.pk).update(audit_share=float(number % 3 == 0))
+        postings += intake.receive(desks.of(desk.pk), [_arrival(row)], LABELLER)
+        if postings[-1].audited and number % 9:
+            decisions.decide(postings[-1], row["model_label"], LABELLER, row["rule"])
     _vote(demo, desk, past + new[_SENT_TO_THE_CROWD:])
     crowd_review.send(desk, [posting.pk for posting in postings[:_SENT_TO_THE_CROWD]], demo.operator)
     _report(desk)
-    Desk.objects.filter(pk=desk.pk).update(retrain_automatically=True)
+    Desk.objects.filter(pk=desk.pk).update(retrain_automatically=True, audit_share=Desk().audit_share)
 
 
 def _arrival(row: Row) -> intake.Arrival:

@@ -10,6 +10,7 @@ from tasks_moderation import announcements, copies, crowd_review, decisions, des
 from tasks_moderation.learning import postings as learning
 from tasks_moderation.learning.near_copies import Fingerprint, fingerprint
 from tasks_moderation.models import Desk, ExpertLabel, Posting, Requester
+from tasks_moderation.models.postings import HEADING_LENGTH
 from workers.formats.errors import InputError, quoted
 from workers.platforms import audit, bulk
 from workers.platforms.audit import Actor
@@ -173,6 +174,7 @@ def _store(
             desk_id=desk.pk,
             external_id=sent.id,
             requester=requesters.get(sent.requester),
+            heading=_heading(sent),
             bands=copies.pack(print_.bands),
             signature=print_.signature,
             **draft.fields,
@@ -198,6 +200,11 @@ def _store(
         )
     else:
         announcements.announce(desk, announcements.SCORED, fresh)
+
+
+def _heading(arrival: Arrival) -> str:
+    words = " ".join((arrival.title.strip() or arrival.instructions).split(maxsplit=HEADING_LENGTH))
+    return words if len(words) <= HEADING_LENGTH else words[: HEADING_LENGTH - 1] + "…"
 
 
 def _insert(desk: Desk, postings: list[Posting]) -> None:

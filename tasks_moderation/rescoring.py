@@ -32,7 +32,7 @@ def request_copies(desk: Desk) -> None:
     """Rejections made in the next few seconds share the job."""
     title = "Looking for near-copies of rejected postings"
     key = f"moderation-copies:{desk.pk}"
-    jobs.enqueue("moderation-copies", desk.pk, title, key=key, delay=3, desk_id=desk.pk)
+    jobs.enqueue("moderation-copies", desk.pk, title, key=key, delay=10, desk_id=desk.pk)
 
 
 def _undecided(rows: PostingQuerySet) -> PostingQuerySet:

@@ -1,8 +1,9 @@
 """Training a desk's classifier, and choosing which version is live."""
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any
 
+import numpy as np
 from django.db import transaction
 from django.db.models import F, Max, Q
 from django.utils import timezone
@@ -11,7 +12,9 @@ from tasks_moderation import classifiers, desks, rescoring, scoring
 from tasks_moderation.learning import validation
 from tasks_moderation.learning.comparison import compare
 from tasks_moderation.learning.merging import Strategy
-from tasks_moderation.learning.model import TrainingOptions
+from tasks_moderation.learning.model import Model, TrainingOptions
+from tasks_moderation.learning.postings import Labels
+from tasks_moderation.learning.summary import Workload, measure
 from tasks_moderation.learning.training import train
 from tasks_moderation.models import Classifier, Desk, Label, Posting
 from workers.platforms import audit, jobs
@@ -96,18 +99,43 @@ def _train(attempt: jobs.Attempt, desk_id: int) -> dict[str, Any]:
         attempt.progress(0.99, "Comparing it with the live model")
         comparison = compare(model, live, postings, expert)
         better, outcome = comparison.no_worse, comparison.explanation
-    compared_with, data = desk.live_id, model.to_bytes()
-    summary = asdict(model.summary) | {"threshold": model.threshold, "target_recall": options.target_recall}
+    result = _store(attempt, desk, model, better, outcome)
+    if live and not better and live.options.target_recall != options.target_recall:
+        # An operator's new target must not wait for a better model.
+        outcome = f"{desk.live}, with the threshold for {options.target_recall:.0%} recall."
+        _store(attempt, desk, _for_recall(live, options.target_recall, expert), True, outcome)
+    return result
+
+
+def _for_recall(model: Model, target_recall: float, expert: Labels) -> Model:
+    given = np.array([expert.get(name, "") for name in model.held_out.ids])
+    risks, improper = model.held_out.risks[given != ""], given[given != ""] == Label.IMPROPER
+    return replace(
+        model,
+        options=replace(model.options, target_recall=target_recall),
+        threshold=Workload.at(target_recall, risks, improper).threshold,
+        summary=replace(model.summary, **measure(risks, improper, target_recall)),
+    )
+
+
+def _store(attempt: jobs.Attempt, desk: Desk, model: Model, live: bool, outcome: str) -> dict[str, Any]:
+    """Keep a model as the next version. It replaces only the live model that `desk` was read with."""
+    data = model.to_bytes()
+    summary = asdict(model.summary) | {
+        "threshold": model.threshold,
+        "target_recall": model.options.target_recall,
+    }
     with attempt.writing():
-        desks.lock(desk)
-        if desk.live_id != compared_with:
-            better, outcome = False, "An operator chose another model while this one was being compared."
+        locked = desks.of(desk.pk)
+        desks.lock(locked)
+        if locked.live_id != desk.live_id:
+            live, outcome = False, "An operator chose another model while this one was being compared."
         version = (desk.classifiers.aggregate(last=Max("version"))["last"] or 0) + 1
-        classifier = desk.classifiers.create(version=version, outcome=outcome, summary=summary, data=data)
-        if better:
+        classifier = locked.classifiers.create(version=version, outcome=outcome, summary=summary, data=data)
+        if live:
             go_live(classifier, TRAINER, outcome)
         _forget_old_versions(desk)
-    return {"version": version, "live": better, "outcome": outcome}
+    return {"version": version, "live": live, "outcome": outcome}
 
 
 def _forget_old_versions(desk: Desk) -> None:

@@ -56,7 +56,7 @@ def _chosen(request: HttpRequest, desk: Desk) -> PostingQuerySet:
         rows = rows.filter(requester__in=desk.requesters.filter(external_id=requester))
     if words := words.strip():
         named = desk.requesters.filter(external_id=words)
-        rows = rows.filter(Q(external_id=words) | Q(requester__in=named) | Q(title__icontains=words))
+        rows = rows.filter(Q(external_id=words) | Q(requester__in=named) | Q(heading__icontains=words))
     return rows
 
 
@@ -67,7 +67,7 @@ def _with_status(request: HttpRequest, rows: PostingQuerySet) -> PostingQuerySet
 @desk_page("postings/", "postings")
 def postings(request: HttpRequest, desk: Desk) -> HttpResponse:
     rows = _chosen(request, desk)
-    counts = dict(rows.values_list("status").annotate(Count("pk")))
+    counts = rows.aggregate(**{status: Count("pk", filter=Q(status=status)) for status in STATUSES})
     return render(
         request,
         desk,
@@ -76,7 +76,7 @@ def postings(request: HttpRequest, desk: Desk) -> HttpResponse:
         "postings",
         page=_page(request, _with_status(request, rows).order_by("-pk")),
         total=sum(counts.values()),
-        statuses=[(status, counts.get(status, 0)) for status in STATUSES],
+        statuses=counts.items(),
     )
 
 

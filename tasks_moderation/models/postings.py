@@ -5,11 +5,12 @@ from django.db import models
 from django.db.models import F, Q
 from django.urls import reverse
 from django.utils import timezone
-from django.utils.text import Truncator
 
 from tasks_moderation.models.desks import Desk
 from workers.projects.models import Project, Question, Worker
 from workers.projects.models.projects import ID_LENGTH
+
+HEADING_LENGTH = 120
 
 
 class Label(models.TextChoices):
@@ -86,6 +87,11 @@ class Posting(models.Model):
     crowd_risk = models.FloatField(null=True)
     crowd_votes = models.PositiveIntegerField(default=0)
 
+    heading = models.CharField(
+        max_length=HEADING_LENGTH,
+        default="",
+        help_text="The start of its title or instructions, for lists and search.",
+    )
     title = models.TextField(blank=True)
     reward = models.FloatField(null=True)
     triggers = models.JSONField(default=dict, help_text="What forces a review, as words by code.")
@@ -104,8 +110,12 @@ class Posting(models.Model):
         constraints = [
             models.UniqueConstraint(fields=["desk", "external_id", "version"], name="crowdqc_posting_id")
         ]
-        # Rows are wide, so every count that a page shows is answered from an index alone.
+        # Rows are wide, so every count and search that a page makes is answered from an index alone.
         indexes = [
+            models.Index(
+                fields=["desk", "id", "status", "requester", "external_id", "heading"],
+                name="crowdqc_posting_search",
+            ),
             models.Index(fields=["desk", "status", "id"], name="crowdqc_posting_status"),
             models.Index(fields=["desk", "label"], name="crowdqc_posting_label"),
             models.Index(fields=["requester", "status"], name="crowdqc_posting_requester"),
@@ -126,9 +136,7 @@ class Posting(models.Model):
         ]
 
     def __str__(self) -> str:
-        return (
-            Truncator(" ".join((self.title or self.instructions)[:200].split())).chars(90) or self.external_id
-        )
+        return self.heading or self.external_id
 
     def get_absolute_url(self) -> str:
         return reverse("admin:crowdqc_desk_posting", args=[self.desk_id, self.pk])

@@ -14,6 +14,7 @@ def test_the_demo_has_something_for_every_page_and_says_that_a_model_labelled_it
     assert triggers >= {"report", "hard_rule", "near_copy", "high_risk", "first_posting"}
     assert desk.postings.disagreements().exists()
     assert desk.crowd_project.simulated
+    assert set(desk.postings.filter(audited=True).values_list("status", flat=True)) >= {"allowed", "approved"}
     assert set(desk.postings.exclude(label="").values_list("labels__actor", flat=True)) == {
         demo.LABELLER.name
     }

@@ -27,10 +27,8 @@ def test_the_first_model_comes_by_itself_once_recall_can_be_measured(desk, actor
     intake.receive(desk, history(7, start=18), actor)
     run_jobs()
     assert list(desk.postings.queue()) == [bad]
-    assert (
-        events(desk, "posting.scored")[-1] | {"id": good.external_id, "decision": "allow"}
-        == (events(desk, "posting.scored")[-1])
-    )
+    released = events(desk, "posting.scored")[-1]
+    assert (released["id"], released["decision"]) == (good.external_id, "allow")
 
 
 def test_retraining_waits_for_enough_new_labels(trained, actor):
@@ -42,7 +40,7 @@ def test_retraining_waits_for_enough_new_labels(trained, actor):
     assert waiting.exists()
 
 
-def test_a_worse_model_is_kept_but_does_not_go_live(trained, actor, run_jobs):
+def test_a_worse_model_is_held_back_and_a_new_target_takes_effect_without_it(trained, actor, run_jobs):
     first = trained.live_id
     intake.receive(trained, [replace(each, label="") for each in history(150, start=100)], actor)
     for kind, wrong in {"proper": "improper", "improper": "proper"}.items():
@@ -50,6 +48,13 @@ def test_a_worse_model_is_kept_but_does_not_go_live(trained, actor, run_jobs):
         unjudged.update(crowd_label=wrong, crowd_risk=float(wrong == "improper"))
     result = retrain(trained, run_jobs)
     assert (result["version"], result["live"], trained.live_id) == (2, False, first)
+
+    before = trained.live.summary
+    configuration.update(trained, actor, target_recall=0.5)
+    assert not retrain(trained, run_jobs)["live"]
+    assert trained.live.outcome == "Model 1, with the threshold for 50% recall."
+    assert trained.live.summary["auc"] == before["auc"]
+    assert classifiers.live_model(trained).threshold > before["threshold"]
 
 
 def test_rolling_back_scores_with_the_older_model_again(trained, actor, run_jobs):
