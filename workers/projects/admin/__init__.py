@@ -1,3 +1,3 @@
-from workers.projects.admin import imports, label_studio, projects
+from workers.projects.admin import imports, label_studio, projects, workers
 
-__all__ = ["imports", "label_studio", "projects"]
+__all__ = ["imports", "label_studio", "projects", "workers"]
