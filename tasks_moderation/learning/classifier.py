@@ -1,93 +1,119 @@
-"""The recipes: from postings to margins, where higher means more likely improper."""
+"""From features to margins, where higher means more likely improper.
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+The paper's recipe is a linear SVM on everything. The default adds trees for the facts, which act in
+combination (a high reward from an unknown requester) in a way that no straight line captures.
+"""
+
+import warnings
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Literal, Self, get_args
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import csr_array, hstack, vstack
+from scipy.sparse import csr_array, hstack
 
-from tasks_moderation.learning.facts import GROUPS, FactCoder, Facts, Group, facts_of
-from tasks_moderation.learning.postings import Posting
-from tasks_moderation.learning.terms import COLUMNS, Batch, batches
+from tasks_moderation.learning.facts import GROUPS, Coded, FactCoder, Group
+from tasks_moderation.learning.features import Features
+from tasks_moderation.learning.forest import Forest
+from tasks_moderation.learning.vocabulary import Vocabulary, stretches
 from workers.stats.answers import Codes, Floats, Mask
 
-Recipe = Literal["default", "paper"]
-RECIPES: tuple[Recipe, ...] = get_args(Recipe)
+SHARD_TERMS = 8_000_000
+"""The solver takes some 40 bytes a term. Larger sets are fitted in shards, and the weights averaged."""
+
+_REQUESTER_SCALE, _FACT_SCALE = 0.2, 0.03
 
 
 @dataclass(frozen=True)
-class Features:
-    """What a recipe reads from postings. No label or other posting has any part in a row."""
+class Gains:
+    """What each term and each fact adds to each posting's margin."""
 
-    recipe: Recipe
-    words: csr_array
-    facts: Sequence[Facts]
+    terms: csr_array
+    facts: Floats
+    margins: Floats
 
-    @classmethod
-    def of(cls, postings: Sequence[Posting], recipe: Recipe, sensitive: bool = False) -> Self:
-        texts = [posting.text for posting in postings]
-        parts = [
-            (batch := Batch(texts[part])).count(batch.runs(1 if recipe == "paper" else 2))
-            for part in batches(texts)
-        ]
-        return cls(
-            recipe, vstack(parts, format="csr"), [facts_of(posting, sensitive) for posting in postings]
-        )
 
-    def __getitem__(self, rows: Codes) -> "Features":
-        return Features(self.recipe, self.words[rows], [self.facts[row] for row in rows.tolist()])
+def _shards(features: Features, improper: Mask) -> Iterator[Codes]:
+    sizes = np.array(list(map(len, features.terms)))
+    count = 1 + int(sizes.sum() // SHARD_TERMS)
+    for shard in range(count):
+        parts = []
+        for side in map(np.flatnonzero, (improper, ~improper)):
+            # A scarce label is shared out less thinly, so that every shard learns from as much of it as fits.
+            ways = min(count, len(side), 1 + int(2 * sizes[side].sum() // SHARD_TERMS))
+            parts.append(side[shard % ways :: ways])
+        yield np.sort(np.concatenate(parts))
 
 
 @dataclass(frozen=True)
 class Classifier:
-    recipe: Recipe
-    columns: NDArray[np.int32]
-    rarity: NDArray[np.float32]
+    vocabulary: Vocabulary
     coder: FactCoder
     weights: NDArray[np.float32]
-    bias: float
+    """The vocabulary's, then the coder's."""
+    bias: float = 0.0
+    forest: Forest | None = None
 
     @classmethod
-    def fit(cls, features: Features, improper: Mask, groups: Sequence[Group] = GROUPS) -> Self:
+    def fit(cls, features: Features, improper: Mask, groups: Collection[Group] = GROUPS) -> Self:
+        """Needs postings with each label. Only the features of `groups` are used."""
+        vocabulary, coder = Vocabulary.fit(features, improper, groups), FactCoder.fit(features.facts, groups)
+        blank = cls(vocabulary, coder, np.zeros(0, dtype=np.float32))
+        shards = list(_shards(features, improper))
+        line = sum(blank._line(features[rows], improper[rows]) for rows in shards) / np.float64(len(shards))
+        forest = None
+        if features.recipe == "default" and coder.names:
+            forest = Forest.fit(coder.dense(coder.code(features.facts), fitted_on=True), improper)
+        return replace(blank, weights=line[:-1].astype(np.float32), bias=float(line[-1]), forest=forest)
+
+    def _line(self, features: Features, improper: Mask) -> Floats:
+        """The SVM's weights, then its bias."""
+        from sklearn.exceptions import ConvergenceWarning
         from sklearn.svm import LinearSVC
 
-        paper = features.recipe == "paper"
-        postings = np.bincount(features.words.indices, minlength=COLUMNS)
-        columns = np.flatnonzero(postings).astype(np.int32)
-        rarity = (np.log((1 + len(improper)) / (1 + postings[columns])) + 1).astype(np.float32)
-        blank = cls(features.recipe, columns, rarity, FactCoder.fit(features.facts, groups), rarity, 0.0)
-        svm = LinearSVC(class_weight=None if paper else "balanced", random_state=0, tol=0.01)
-        svm.fit(hstack(blank.blocks(features), format="csr"), improper)
-        return cls(
-            blank.recipe,
-            columns,
-            rarity,
-            blank.coder,
-            svm.coef_[0].astype(np.float32),
-            float(svm.intercept_[0]),
+        if features.recipe == "paper":
+            svm = LinearSVC(dual=True, tol=0.01, random_state=0)
+        else:
+            svm = LinearSVC(C=0.5, class_weight="balanced", dual=True, tol=0.1, max_iter=50, random_state=0)
+        blocks = (
+            self.vocabulary.vectors(features.terms),
+            self._fact_vectors(self.coder.code(features.facts)),
         )
+        table = hstack(blocks, format="csr")
+        del blocks
+        with warnings.catch_warnings():
+            # The ranking settles long before the solver's own test is met.
+            warnings.simplefilter("ignore", ConvergenceWarning)
+            svm.fit(table, improper)
+        return np.append(svm.coef_[0], svm.intercept_)
 
     @cached_property
-    def _place(self) -> NDArray[np.int32]:
-        place = np.full(COLUMNS, -1, dtype=np.int32)
-        place[self.columns] = np.arange(len(self.columns))
-        return place
+    def _fact_scale(self) -> Floats:
+        if self.vocabulary.recipe == "paper":
+            return np.ones(len(self.coder.sparse_facts))
+        scales = [_REQUESTER_SCALE if name == "requester" else _FACT_SCALE for name in self.coder.names]
+        return np.array(scales)[self.coder.sparse_facts]
 
-    def blocks(self, features: Features) -> tuple[csr_array, csr_array]:
-        counts = features.words
-        place = self._place[counts.indices]
-        known = place >= 0
-        ends = np.append(0, known.cumsum())[counts.indptr].astype(np.int32)
-        data = np.ones(known.sum(), dtype=np.float32)
-        words = csr_array((data, place[known], ends), shape=(counts.shape[0], len(self.columns)))
-        if self.recipe == "paper":
-            return words, self.coder.code(features.facts)
-        words.data = (1 + np.log(counts.data[known].astype(np.float32))) * self.rarity[words.indices]
-        words.data /= np.repeat(np.sqrt(words.power(2).sum(axis=1)), np.diff(ends))
-        return words, self.coder.code(features.facts) * np.float32(0.2)
+    def _fact_vectors(self, coded: Coded) -> csr_array:
+        vectors = self.coder.sparse(coded)
+        vectors.data *= self._fact_scale[vectors.indices]
+        return vectors
+
+    def gains(self, features: Features) -> Gains:
+        terms, coded = self.vocabulary.vectors(features.terms), self.coder.code(features.facts)
+        terms.data *= self.weights.take(terms.indices)
+        linear = self._fact_vectors(coded)
+        facts = np.zeros((len(features), len(self.coder.names)))
+        cells = (
+            np.repeat(np.arange(len(facts)), np.diff(linear.indptr)),
+            self.coder.sparse_facts[linear.indices],
+        )
+        np.add.at(facts, cells, linear.data * self.weights[len(self.vocabulary) + linear.indices])
+        if self.forest:
+            np.add.at(facts.T, self.coder.dense_facts, self.forest.gains(self.coder.dense(coded)).T)
+        return Gains(terms, facts, terms.sum(axis=1) + facts.sum(axis=1) + self.bias)
 
     def margins(self, features: Features) -> Floats:
-        return (hstack(self.blocks(features), format="csr") @ self.weights).astype(float) + self.bias
+        return np.concatenate([self.gains(features[rows]).margins for rows in stretches(features.terms)])

@@ -5,12 +5,13 @@ from dataclasses import dataclass, field
 from typing import Literal, Self
 
 from tasks_moderation.learning import storage
-from tasks_moderation.learning.classifier import RECIPES, Classifier, Features, Recipe
+from tasks_moderation.learning.classifier import Classifier
+from tasks_moderation.learning.features import RECIPES, Features, Recipe
 from tasks_moderation.learning.merging import Strategy
 from tasks_moderation.learning.postings import Posting
 from tasks_moderation.learning.reasons import Reason, explain
 from tasks_moderation.learning.summary import Summary
-from tasks_moderation.learning.terms import batches
+from tasks_moderation.learning.terms import Batch, batches
 from tasks_moderation.learning.validation import Calibration, check_target_recall
 from workers.formats.errors import InputError
 from workers.stats.answers import Floats
@@ -59,10 +60,12 @@ class Model:
     def score(self, postings: Sequence[Posting]) -> list[Score]:
         """A posting's score does not depend on the others given with it."""
         scores = []
-        for part in batches([posting.text for posting in postings]):
-            features = Features.of(postings[part], self.options.recipe, self.options.sensitive)
-            risks = self.calibration.risk(self.classifier.margins(features)).tolist()
-            for risk, reasons in zip(risks, explain(self.classifier, postings[part], features), strict=True):
+        for part in batches(postings):
+            batch = Batch(postings[part], self.options.sensitive)
+            features = Features.of_batch(batch, self.options.recipe)
+            gains = self.classifier.gains(features)
+            risks = self.calibration.risk(gains.margins).tolist()
+            for risk, reasons in zip(risks, explain(self.classifier, batch, features, gains), strict=True):
                 scores.append(Score(risk, "review" if risk >= self.threshold else "allow", reasons))
         return scores
 

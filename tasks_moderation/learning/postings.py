@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Literal
 
 Label = Literal["proper", "improper"]
@@ -34,6 +35,7 @@ class Posting:
         return "\n".join((self.title, self.instructions, *self.questions, *self.links))
 
 
+@lru_cache(maxsize=1024)
 def is_sensitive(attribute: str) -> bool:
     """Whether an attribute's name says that it holds gender or age."""
     return bool(_SENSITIVE.search(_CAMEL_HUMP.sub("_", attribute).lower()))

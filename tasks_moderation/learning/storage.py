@@ -6,6 +6,7 @@ import zipfile
 import zlib
 from collections.abc import Sequence
 from dataclasses import fields, is_dataclass
+from types import UnionType
 from typing import Any, TypeVar, get_args, get_origin, get_type_hints
 
 import numpy as np
@@ -57,6 +58,8 @@ def load(kind: type[Stored], data: bytes) -> Stored:
 
 
 def _rebuilt(kind: Any, value: Any, archive: zipfile.ZipFile) -> Any:
+    if get_origin(kind) is UnionType and value is not None:
+        kind = get_args(kind)[0]
     if isinstance(kind, type) and is_dataclass(kind):
         kinds = get_type_hints(kind)
         return kind(**{name: _rebuilt(kinds[name], value[name], archive) for name in value})

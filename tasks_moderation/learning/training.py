@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from tasks_moderation.learning.classifier import Classifier, Features
+from tasks_moderation.learning.classifier import Classifier
+from tasks_moderation.learning.features import Features
 from tasks_moderation.learning.model import HeldOut, Model, TrainingOptions
 from tasks_moderation.learning.near_copies import copy_groups
 from tasks_moderation.learning.postings import Labels, Posting
@@ -74,7 +75,7 @@ def train(
         trained_on_improper=int(improper.sum()),
         labels_needed=needed,
         grouping=grouping,
-        top_features=list(top_features(classifier, [postings[row] for row in shown], features[shown])),
+        top_features=top_features(classifier, [postings[row] for row in shown], options.sensitive),
         **measure(risks[judged], rejected[judged], options.target_recall),
     )
     report(1.0, "Done")
