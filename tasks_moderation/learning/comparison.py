@@ -8,8 +8,7 @@ import numpy as np
 from tasks_moderation.learning.metrics import auc
 from tasks_moderation.learning.model import Model
 from tasks_moderation.learning.near_copies import copy_groups
-from tasks_moderation.learning.postings import Labels, Posting
-from tasks_moderation.learning.training import labelled
+from tasks_moderation.learning.postings import Labels, Posting, labelled
 from tasks_moderation.learning.validation import strictest_groups
 from workers.stats.answers import Codes, Floats
 
@@ -38,7 +37,7 @@ def compare(candidate: Model, live: Model, postings: Sequence[Posting], expert: 
     known = {*expert, *candidate.held_out.ids, *live.held_out.ids}
     postings = [posting for posting in postings if posting.id in known]
     judged, improper = labelled(postings, expert)
-    groups, _ = strictest_groups(postings, copy_groups(postings), improper)
+    groups, _ = strictest_groups(postings, copy_groups(postings), improper, judged)
     new, old = (_unseen_risks(model, postings, groups) for model in (candidate, live))
     fair = judged & ~np.isnan(new + old)
     count = int(fair.sum())

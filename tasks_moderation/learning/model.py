@@ -15,6 +15,7 @@ from tasks_moderation.learning.terms import Batch, batches
 from tasks_moderation.learning.validation import Calibration, check_target_recall
 from workers.formats.errors import InputError
 from workers.stats.answers import Floats
+from workers.stats.results import Progress
 
 
 @dataclass(frozen=True)
@@ -57,10 +58,12 @@ class Model:
     held_out: HeldOut
     summary: Summary
 
-    def score(self, postings: Sequence[Posting]) -> list[Score]:
+    def score(self, postings: Sequence[Posting], progress: Progress | None = None) -> list[Score]:
         """A posting's score does not depend on the others given with it."""
         scores = []
         for part in batches(postings):
+            if progress:
+                progress(part.start / len(postings), "Scoring")
             batch = Batch(postings[part], self.options.sensitive)
             features = Features.of_batch(batch, self.options.recipe)
             gains = self.classifier.gains(features)

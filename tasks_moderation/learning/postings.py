@@ -6,6 +6,10 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Literal
 
+import numpy as np
+
+from workers.stats.answers import Mask
+
 Label = Literal["proper", "improper"]
 Labels = Mapping[str, Label]
 """By posting id."""
@@ -39,3 +43,9 @@ class Posting:
 def is_sensitive(attribute: str) -> bool:
     """Whether an attribute's name says that it holds gender or age."""
     return bool(_SENSITIVE.search(_CAMEL_HUMP.sub("_", attribute).lower()))
+
+
+def labelled(postings: Sequence[Posting], labels: Labels) -> tuple[Mask, Mask]:
+    """Which postings have a label, and which have the label `improper`."""
+    given = np.array([labels.get(posting.id, "") for posting in postings], dtype=str)
+    return given != "", given == "improper"

@@ -8,21 +8,14 @@ from tasks_moderation.learning.classifier import Classifier
 from tasks_moderation.learning.features import Features
 from tasks_moderation.learning.model import HeldOut, Model, TrainingOptions
 from tasks_moderation.learning.near_copies import copy_groups
-from tasks_moderation.learning.postings import Labels, Posting
+from tasks_moderation.learning.postings import Labels, Posting, labelled
 from tasks_moderation.learning.reasons import top_features
 from tasks_moderation.learning.summary import Summary, Workload, measure
 from tasks_moderation.learning.validation import Calibration, deal, labels_needed, strictest_groups
 from workers.formats.errors import InputError
-from workers.stats.answers import Mask
 from workers.stats.results import Progress
 
 FOLDS = 5
-
-
-def labelled(postings: Sequence[Posting], labels: Labels) -> tuple[Mask, Mask]:
-    """Which postings have a label, and which have the label `improper`."""
-    given = np.array([labels.get(posting.id, "") for posting in postings], dtype=str)
-    return given != "", given == "improper"
 
 
 def train(
@@ -49,8 +42,8 @@ def train(
 
     report(0.0, "Reading the postings")
     features = Features.of(postings, options.recipe, options.sensitive)
-    groups, grouping = strictest_groups(postings, copy_groups(postings), improper)
-    folds = deal(groups, improper, [1 / FOLDS] * FOLDS, np.random.default_rng(0))
+    groups, grouping = strictest_groups(postings, copy_groups(postings), improper, taught)
+    folds = deal(groups, (improper, ~improper), [1 / FOLDS] * FOLDS, np.random.default_rng(0))
     margins = np.zeros(len(postings))
     for fold in np.unique(folds):
         report(0.2 + 0.6 * fold / FOLDS, "Cross-validating")

@@ -50,28 +50,28 @@ def threshold_for(risks: Floats, target_recall: float) -> float:
     return float(np.sort(risks)[max(safe - 1, 0)])
 
 
-def strictest_groups(postings: Sequence[Posting], copies: Codes, improper: Mask) -> tuple[Codes, Grouping]:
+def strictest_groups(
+    postings: Sequence[Posting], copies: Codes, improper: Mask, known: Mask
+) -> tuple[Codes, Grouping]:
     """Groups to keep on one side of a split. A rule gives way only if it leaves a label in one group."""
     choices: list[tuple[Codes, Grouping]] = [
         (joined_by_requester(postings, copies), "requesters and near-copies"),
         (copies, "near-copies"),
     ]
     for groups, grouping in choices:
-        if min(len(np.unique(groups[side])) for side in (improper, ~improper)) > 1:
+        if min(len(np.unique(groups[side])) for side in (improper, known & ~improper)) > 1:
             return groups, grouping
     return np.arange(len(postings)), "nothing"
 
 
-def deal(groups: Codes, improper: Mask, shares: Sequence[float], rng: np.random.Generator) -> Codes:
-    """A part for each posting. Groups stay whole, and each part gets about its share of each label."""
-    sizes = np.stack(
-        [np.bincount(groups, side) / max(side.sum(), 1) for side in (improper, ~improper)], axis=1
-    )
-    room = np.outer(shares, [1.0, 1.0])
+def deal(groups: Codes, sides: Sequence[Mask], shares: Sequence[float], rng: np.random.Generator) -> Codes:
+    """A part for each posting. Groups stay whole, and each part gets about its share of each side."""
+    sizes = np.column_stack([np.bincount(groups, side) / max(side.sum(), 1) for side in sides])
+    room = np.outer(shares, np.ones(len(sides)))
     part = np.zeros(len(sizes), dtype=np.intp)
-    # Large groups go first, so that small ones can even things out; the jitter makes each deal different.
-    for group in np.argsort(-sizes.max(axis=1) * rng.exponential(size=len(sizes))):
-        part[group] = np.argmax(room @ sizes[group])
+    # Large groups tend to go first, so that small ones can even things out.
+    for group in np.argsort(-sizes.max(axis=1) * rng.exponential(size=len(sizes)), kind="stable"):
+        part[group] = np.argmax(room @ sizes[group] / shares)
         room[part[group]] -= sizes[group]
     return part[groups]
 
