@@ -30,7 +30,7 @@ def any_option(data: Dataset, rng: np.random.Generator, task: str) -> str:
 
 
 def with_ring(people: Dataset, rng: np.random.Generator, size: int, *, copied: bool, noise: float) -> Dataset:
-    """The accounts share one person's answers, or a random key, and each departs from it at the rate `noise`."""
+    """The accounts share one person's answers or a random key, and depart from it at the rate `noise`."""
     key = {task: any_option(people, rng, task) for task in sorted(people.rows["task"].unique())}
     if copied:
         source = pl.col("worker") == draw(rng, people.rows["worker"].unique(), 1)[0]

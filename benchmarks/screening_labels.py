@@ -47,7 +47,7 @@ def real(folder: Path, seeds: int) -> None:
 
 
 def simulated(folder: Path, seeds: int) -> None:
-    """Independent errors: 70 honest workers who average 72% and 30 cheats, with about four votes a question."""
+    """Independent errors: 70 honest workers who average 72%, 30 cheats, and four votes a question."""
     rows = []
     for share in 0.0, 0.1:
         found = []

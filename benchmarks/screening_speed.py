@@ -115,9 +115,8 @@ def live() -> None:
         start = time.process_time()
         state = absorb(found.population, Policy(), "w", state, hit).workers.state[0]
         times.append(1000 * (time.process_time() - start))
-    print(
-        f"\nabsorb: {np.median(times[:20]):.1f} ms at first, {np.median(times[-20:]):.1f} ms after 10,000 answers"
-    )
+    first, last = np.median(times[:20]), np.median(times[-20:])
+    print(f"\nabsorb: {first:.1f} ms at first, {last:.1f} ms after 10,000 answers")
     names, states, start = (
         list(found.workers.worker) * 50,
         list(found.workers.state) * 50,

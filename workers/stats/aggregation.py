@@ -29,11 +29,11 @@ def aggregate(answers: Answers, method: str = "default", progress: Progress | No
     else:
         truth = dawid_skene(answers, choices, progress)
     votes = np.bincount(answers.question, minlength=len(answers.questions))
-    return label_table(answers.questions, answers.labels, choices, truth, votes * 1.0, votes)
+    return label_table(answers.questions, answers.labels, choices, truth, votes, votes)
 
 
 def class_probabilities(answers: Answers) -> Floats:
-    """Question × label, by Dawid-Skene. The table is dense, so it suits a few classes that all questions share."""
+    """Question × label, by Dawid-Skene. Dense, so it suits a few classes that all questions share."""
     if not len(answers.questions):
         return np.zeros((0, len(answers.labels)))
     choices = Choices.from_answers(answers)

@@ -78,16 +78,16 @@ def _about_gold(crowd: Crowd, questions: QuestionTable, held: str) -> Iterator[t
         yield (
             "no_gold",
             (
-                "No gold questions were answered, so workers are judged only on how they agree with each other, "
-                "and the four published methods cannot judge anyone. Add some gold, most of it easy."
+                "No gold questions were answered, so workers are judged only on how they agree with each "
+                "other, and the published methods cannot judge anyone. Add some gold, most of it easy."
             ),
         )
     elif not held and np.quantile(ease, 0.9) < 0.3:
         yield (
             "gold_too_hard",
             (
-                "Every gold question is hard for this crowd, so weak workers and random ones look alike on it. "
-                "Add easier gold."
+                "Every gold question is hard for this crowd, so weak workers and random ones look alike on "
+                "it. Add easier gold."
             ),
         )
     elif not held and easier + harder > 0.25:
@@ -120,8 +120,8 @@ def _about_workers(workers: WorkerTable, questions: QuestionTable) -> Iterator[t
         yield (
             "rings",
             (
-                f"{np.count_nonzero(workers.ring):,} accounts in {counted(workers.ring.max(), 'group')} give the "
-                "same wrong answers. Each group's votes count as one, and none of its members is cleared."
+                f"{np.count_nonzero(workers.ring):,} accounts in {counted(workers.ring.max(), 'group')} give "
+                "the same wrong answers. Each group's votes count as one, and its members are not cleared."
             ),
         )
     undecided, everyone = list(workers.verdicts["mixture"]).count("probation"), len(workers.worker)

@@ -119,4 +119,4 @@ def _column(values: ArrayLike | None, size: int, missing: float | bool) -> NDArr
     column = np.full(size, missing) if values is None else np.asarray(values, dtype=type(missing))
     if column.shape != (size,):
         raise InputError(f"The columns differ in length: {size} answers against {column.size} values.")
-    return column
+    return column if isinstance(missing, bool) else np.where(np.isfinite(column), column, np.nan)

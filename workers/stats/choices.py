@@ -49,7 +49,10 @@ class Choices:
             options = np.bincount(known // width, minlength=questions)
         else:
             usual = int(np.quantile(count, 0.95, method="higher")) if questions else 0
-            options = np.where(unstated, np.maximum(count, max(usual, len(answers.scale))), count)
+            usual = max(
+                usual, len(answers.scale), min(_many_options(chosen, votes, questions, width), labels)
+            )
+            options = np.where(unstated, np.maximum(count, usual), count)
             known = _union(chosen, gold, declared[count[declared // width] <= FEW_LABELS])
         rest = np.maximum(options, 2) - np.bincount(known // width, minlength=questions)
         cells = _union(known, np.flatnonzero(rest) * width)
@@ -74,6 +77,11 @@ class Choices:
     def keys(self) -> Floats:
         """Per question: how many answers it accepts, which is 0 unless it is gold."""
         return self.total(self.accepted)
+
+    @cached_property
+    def wide(self) -> Mask:
+        """Per question: whether it has too many cells to pair each with each of its voters."""
+        return np.diff(self.start, append=len(self)) > 2 * FEW_LABELS
 
     @cached_property
     def key(self) -> Codes:
@@ -111,7 +119,7 @@ class Choices:
         return weight / self.total(weight)[self.question]
 
     def log_prior(self, class_shares: Floats | None = None, *, keyed: bool = True) -> Floats:
-        """Per cell: its weight as the true answer before any vote. If `keyed`, on gold only the key has any."""
+        """Per cell: its weight as the truth before any vote. If `keyed`, on gold only the key has any."""
         weight = self.size.astype(float)
         if class_shares is not None:
             weight *= np.append(class_shares, class_shares.min())[self.label]
@@ -130,11 +138,24 @@ def _union(*cells: Codes) -> Codes:
     return merged[np.diff(merged, prepend=-1) != 0]
 
 
+def _dissent(question: Codes, votes: Codes, questions: int) -> tuple[Codes, np.ndarray]:
+    """Per question: the votes for its most chosen label, and those for the others."""
+    most = np.zeros(questions, dtype=votes.dtype)
+    np.maximum.at(most, question, votes)
+    return most, np.bincount(question, votes, questions) - most
+
+
+def _many_options(chosen: Codes, votes: Codes, questions: int, width: int) -> int:
+    """A cautious count of the options where dissenters hardly ever agree, as among many classes. Else 0."""
+    most, dissent = _dissent(chosen // width, votes, questions)
+    alike = votes @ (votes - 1) - most @ (most - 1)
+    options = int(dissent @ (dissent - 1) / (alike + 6) / 2)
+    return options if options > FEW_LABELS else 0
+
+
 def _all_seen(chosen: Codes, votes: Codes, questions: int, width: int) -> Mask:
     """Per question: had it offered the other labels too, its many dissenters would have chosen some."""
     question, label = np.divmod(chosen, width)
     share = (np.bincount(label, votes, width) / max(votes.sum(), 1))[label]
-    most = np.zeros(questions, dtype=votes.dtype)
-    np.maximum.at(most, question, votes)
-    dissent = np.bincount(question, votes, questions) - most
+    dissent = _dissent(question, votes, questions)[1]
     return (dissent >= 30) & (dissent * (1 - np.bincount(question, share, questions)) >= 5)

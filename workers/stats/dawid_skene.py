@@ -1,4 +1,4 @@
-"""Dawid and Skene (1979): a confusion matrix per worker, fitted with the true labels by expectation-maximisation."""
+"""Dawid and Skene (1979): the true labels and a confusion matrix per worker, by expectation-maximisation."""
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -10,14 +10,14 @@ from workers.stats.results import Progress
 _MOST_ROUNDS = 100
 _SETTLED = 1e-5
 _SMOOTHING, _GOODWILL = 0.01, 0.3
-"""Imagined answers in every entry of a matrix, and on its diagonal. Without the latter, a lone vote means nothing."""
+"""Imagined answers in every entry, and on the diagonal, without which a lone vote would mean nothing."""
 
 _CANDIDATES = 32
 """Of a question's labels, only this many of the most chosen can be the true one. It keeps the work linear."""
 
 
 def dawid_skene(answers: Answers, choices: Choices, progress: Progress | None = None) -> Floats:
-    """Per cell: its chance of being true. Gold is held at its key, and only confusions that occur are stored."""
+    """Per cell: its chance of being true. Gold is held at its key."""
     cell = choices.find(answers.question, answers.label)
     counts = np.bincount(cell, minlength=len(choices))
     allowed = np.where(choices.label == REST, -np.inf, choices.log_prior())

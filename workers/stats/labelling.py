@@ -14,10 +14,10 @@ def label_table(
     labels: Sequence[str],
     choices: Choices,
     truth: Floats,
-    votes: Floats,
+    votes: np.ndarray,
     answers: Codes,
 ) -> LabelTable:
-    """`truth` is per cell; `votes`, per question, are those that count. A gold question's label is its key."""
+    """`truth` is per cell, and `votes` are each question's that count. Gold is labelled with its key."""
     gold = choices.keys > 0
     chance = np.where(choices.label == REST, -1, truth)
     best = np.where(gold, choices.key, choices.best(chance, TIE))

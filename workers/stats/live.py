@@ -82,7 +82,7 @@ def absorb(
 
 
 def _watch(state: WorkerState, before: np.ndarray, submission: Submission, population: Population) -> None:
-    """Page's cumulative sum: keep a cleared worker's answers apart for as long as they look like not reading."""
+    """Page's cumulative sum: keep a cleared worker's answers apart while they look like not reading."""
     evidence = state.record["mixture"]
     sums = evidence["sums"]
     earlier, now = log_evidence(
@@ -98,10 +98,7 @@ def _watch(state: WorkerState, before: np.ndarray, submission: Submission, popul
         recent = np.zeros(1, EVIDENCE)
     submission.weigh(recent)
     odds = surprise + stories(recent["sums"]["log_answers"], recent["sums"]["log_habits"])[0, NOT_READING]
-    if (
-        odds >= sleepers.threshold(sums["judged"])[0]
-        and sleepers.asleep(Standing.of(recent["sums"], population))[0]
-    ):
+    if odds >= sleepers.threshold(sums["judged"])[0] and _fallen(sums, recent["sums"], population):
         for name in "checked", "right":
             recent[f"earlier_{name}"] = sums[name] - recent["sums"][name]
         for name in "ring", "ring_size", "ring_shared":
@@ -110,6 +107,11 @@ def _watch(state: WorkerState, before: np.ndarray, submission: Submission, popul
         evidence[:] = recent
     elif odds > 0:
         state.recent, state.record["watch"] = recent, surprise or 1e-6
+
+
+def _fallen(whole: np.ndarray, recent: np.ndarray, population: Population) -> bool:
+    overall, lately = Standing.of(whole, population), Standing.of(recent, population)
+    return bool(sleepers.asleep(recent, lately)[0] and lately.ability[0] <= overall.ability[0])
 
 
 def _mark_gold(state: WorkerState, submission: Submission, population: Population) -> None:

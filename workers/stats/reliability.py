@@ -6,7 +6,7 @@ from workers.stats.answers import Answers
 
 
 def krippendorff_alpha(answers: Answers) -> float:
-    """Over all answers: ordinal where every label is on the scale, and otherwise nominal. NaN without overlap."""
+    """Ordinal where every label is on the scale, and otherwise nominal. NaN without overlap."""
     votes = np.bincount(answers.question, minlength=len(answers.questions))
     paired = votes[answers.question] > 1
     question, label = answers.question[paired], answers.label[paired]

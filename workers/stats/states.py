@@ -1,10 +1,10 @@
-"""What a screening leaves for `live`: under a kilobyte for most workers and questions, after a format byte."""
+"""What a screening leaves for `live`: a small record per worker and per question, after a format byte."""
 
 import json
 import struct
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, fields
-from typing import Self, overload
+from dataclasses import dataclass, fields, replace
+from typing import Any, Self, overload
 
 import numpy as np
 
@@ -31,7 +31,7 @@ WORKER = np.dtype(
 MARK = np.dtype([("difficulty", "<f4"), ("right", "?")])
 """A gold answer, for the published methods."""
 
-_MOST_MARKS = 200
+_MOST_MARKS, _MOST_LABELS = 200, 24
 _QUESTION = struct.Struct("<BIII?dddd")
 
 
@@ -104,6 +104,13 @@ class QuestionState:
     likely_label: str = ""
 
     def to_bytes(self) -> bytes:
+        """Of many labels, only those with the most support are kept."""
+        if len(self.labels) > _MOST_LABELS:
+            kept = np.sort(np.argsort(-self.log_gain.sum(axis=1), kind="stable")[:_MOST_LABELS])
+            labels = [self.labels[each] for each in kept]
+            return replace(
+                self, labels=labels, log_gain=self.log_gain[kept], honest=self.honest[kept]
+            ).to_bytes()
         estimates = self.rasch_difficulty, self.rasch_difficulty_se, self.log_seconds, self.votes
         head = _QUESTION.pack(
             FORMAT, len(self.labels), self.answers, self.options, self.set_aside, *estimates
@@ -121,7 +128,8 @@ class QuestionState:
         numbers = np.frombuffer(data, "<f4", end + size, _QUESTION.size)
         grids = numbers[2:end].reshape(size + 1, -1)
         words = json.loads(bytes(data[_QUESTION.size + numbers.nbytes :]).decode())
-        return cls(*[*head, numbers[:2], grids[0], grids[1:], numbers[end:], *words])
+        values: list[Any] = [*head, numbers[:2], grids[0], grids[1:], numbers[end:], *words]
+        return cls(*values)
 
 
 class Packed(Sequence[bytes]):

@@ -1,4 +1,4 @@
-"""The questions of one submission, laid out as a whole project's are, so that the same code can weigh them."""
+"""The questions of one submission, laid out like a project's so that the same code can weigh them."""
 
 from collections import Counter
 from collections.abc import Collection, Sequence
@@ -204,6 +204,7 @@ class Submission:
         before = Tally(np.zeros(size, dtype=np.intp), np.arange(size), count, expected, 1)
         count = count + np.bincount(self.votes.label, minlength=size)
         expected = expected + np.bincount(choices.label[named], even_shares(choices)[named], size)
+        expected += np.bincount(self.votes.label, self.votes.wide, size)
         return before, replace(before, count=count, expected=expected), np.array(keys, dtype=np.uint32)
 
 

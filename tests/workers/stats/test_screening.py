@@ -1,4 +1,5 @@
 import json
+import tracemalloc
 from dataclasses import replace
 
 import numpy as np
@@ -168,11 +169,35 @@ def test_labels_of_each_questions_own_give_the_same_verdicts_as_shared_ones():
     assert np.mean(verdict[~simulated.honest] == "exclude") > 0.9
 
 
+def test_cheats_are_found_among_a_thousand_classes():
+    rng = np.random.default_rng(0)
+    truth = rng.integers(1000, size=1200)
+    rows = [
+        (f"q{q}", f"w{w:02}", str(key if w >= 10 and rng.random() < 0.7 else rng.integers(1000)))
+        for q, key in enumerate(truth)
+        for w in rng.choice(60, 5, replace=False)
+    ]
+    verdict = screen(from_rows(rows)).workers.verdict
+    assert set(verdict[:10]) == {"exclude"}
+    assert set(verdict[10:]) <= set(CLEARED)
+
+
+def test_a_question_with_thousands_of_different_answers_takes_little_memory():
+    answers = from_rows([("q", f"w{i}", str(i) if i % 2 else "x") for i in range(4000)])
+    tracemalloc.start()
+    found = screen(answers)
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert found.labels.label == ["x"]
+    assert peak < 40e6
+    assert len(found.questions.state[0]) < 2000
+
+
 def test_working_on_one_batch_of_options_is_not_mistaken_for_a_habit():
     one, other = project(0, options=2), project(1, options=5)
     rows = [(f"other {q}", f"other {w}", f"other {label}") for q, w, label in rows_of(other.answers)]
     gold = gold_of(one.answers) | {f"other {q}": f"other {key}" for q, key in gold_of(other.answers).items()}
-    options = {q: one.answers.labels for q in one.answers.questions}
+    options = dict.fromkeys(one.answers.questions, one.answers.labels)
     options |= {
         f"other {q}": [f"other {each}" for each in other.answers.labels] for q in other.answers.questions
     }

@@ -70,9 +70,9 @@ class Reference:
 
 
 def surplus(votes: Votes, tally: Tally, reference: Reference, weight: Floats) -> Floats:
-    """Voter × (their weighted agreement above shuffling, its variance under shuffling). Both add up over HITs."""
+    """Voter × (weighted agreement above shuffling, its variance under shuffling). Both add up over HITs."""
     choices = votes.choices
-    rows, cell = _accepted_cells(votes, reference, weight)
+    rows, cell = _accepted_cells(votes, reference, weight * ~votes.wide)
     voter, label = votes.voter[rows], choices.label[cell]
     entry = tally.find(voter, label)
     options = choices.options[votes.question[rows]]
@@ -80,7 +80,7 @@ def surplus(votes: Votes, tally: Tally, reference: Reference, weight: Floats) ->
     habit = (tally.count[entry] - (votes.label[rows] == label) + 0.25) / (
         (tally.expected[entry] - 1 / options).clip(0) + 0.25
     )
-    chance = np.bincount(rows, habit / options, len(votes)).clip(0, 1)
+    chance = np.bincount(rows, habit / options, len(votes)).clip(0, 1) + votes.wide / votes.reach
     excess = votes.per_voter(weight * (reference.agreed - chance))
     independent = votes.per_voter(weight**2 * chance * (1 - chance))
 
@@ -88,6 +88,7 @@ def surplus(votes: Votes, tally: Tally, reference: Reference, weight: Floats) ->
     answers = np.maximum(tally.answers, 1)
     share, true = tally.count / answers[tally.voter], np.bincount(entry, weight[rows], len(tally.count))
     fixed = (tally.per_voter(share * true**2) - tally.per_voter(share * true) ** 2) / answers
+    # Leaving an answer out of its habit widens the spread, if the habit rests on these answers alone.
     fresh = votes.per_voter() / answers
     variance = np.maximum(independent - fixed, 0.1 * independent) * (1 + 2 * fresh / answers)
     return np.column_stack([excess, variance])
@@ -108,7 +109,7 @@ def rank_surplus(votes: Votes, reference: Reference, rank: Floats) -> Floats:
 
 
 def z_score(sums: np.ndarray) -> Floats:
-    """From rows of surplus and variance. A little is added to the variance, so that next to nothing scores 0."""
+    """From rows of surplus and variance. The variance is padded, so that next to nothing scores 0."""
     return sums[..., 0] / np.sqrt(sums[..., 1].astype(float) + 0.03)
 
 

@@ -1,4 +1,4 @@
-"""A whole project under the mixture: a fit, a search for what would mislead it, and a fit that allows for that."""
+"""A whole project under the mixture: a fit, a search for what would mislead it, and a second fit."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -52,7 +52,7 @@ def fit_crowd(
         ~answers.judged,
     )
 
-    # A ring that is the consensus can be seen only on gold, so likenesses there are discounted from the start.
+    # A ring that is the consensus can be seen only on gold, so likenesses there are discounted at once.
     blocs = rings.find_links(votes, answers.worker, votes.gold & ~votes.right & answers.judged, votes.gold)
     fit = Fit(votes, mistakes.ranks(answers.scale, len(answers.labels)), difficulty_prior, Tally.of(votes))
     fit.muted = rulings.excluded[answers.worker]
@@ -141,7 +141,7 @@ def _asleep(answers: Answers, fit: Fit, reference: Reference) -> Mask:
     np.add.at(sums["log_answers"], spell, fit.log_answers[rows])
     sums["log_habits"] = tally.log_likelihoods()
     earlier, recent = (Standing.of(sums[side::2], fit.population) for side in (0, 1))
-    return after & np.isin(answers.worker, turned[earlier.cleared & sleepers.asleep(recent)])
+    return after & np.isin(answers.worker, turned[earlier.cleared & sleepers.asleep(sums[1::2], recent)])
 
 
 def _described(answers: Answers, fit: Fit) -> Population:

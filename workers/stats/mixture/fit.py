@@ -36,7 +36,7 @@ _BLOCK = 4096
 
 _MOST_ROUNDS = 25
 _SETTLED = 1.5e-3
-"""The mean change in an answer's chance of being right, and in a voter's of being honest, that ends the fit."""
+"""The mean change in answers' chances of being right, and voters' of being honest, that ends the fit."""
 
 
 @dataclass(frozen=True)

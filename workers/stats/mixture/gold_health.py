@@ -26,12 +26,12 @@ class GoldHealth:
 
     @classmethod
     def of(cls, votes: Votes, honest: Floats, ability: Floats) -> Self:
-        """Per answer: how much it counts as an honest vote, and its voter's ability on their other answers."""
+        """Per answer: its weight as an honest vote, and its voter's ability on their other answers."""
         choices, rows = votes.choices, np.flatnonzero(votes.gold)
         cell, honest, ability = votes.backs[rows], honest[rows], ability[rows]
 
         def per_cell(values: Floats) -> Floats:
-            return np.bincount(cell, values, len(choices))
+            return np.bincount(cell, values, len(choices)).astype(float)
 
         count = per_cell(honest)
         everyone = np.maximum(choices.total(count), 1e-9)
@@ -60,7 +60,7 @@ class GoldHealth:
 
 
 def uncovered(difficulty: Floats, gold: Mask, answered: Mask) -> tuple[float, float]:
-    """The shares of answered questions that are over a logit from any gold: the easier, and the harder ones."""
+    """The shares of answered questions over a logit from any gold: the easier ones, and the harder."""
     anchors, others = np.sort(difficulty[gold & answered]), difficulty[~gold & answered]
     if len(anchors) == 0 or len(others) < 20:
         return 0.0, 0.0

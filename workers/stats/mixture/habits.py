@@ -40,14 +40,16 @@ class Tally:
     @classmethod
     def of(cls, votes: Votes) -> Self:
         choices, width = votes.choices, max(votes.choices.labels, 1)
-        named = choices.label != REST
+        shares = even_shares(choices)
+        named, wide = shares > 0, votes.wide
         offered = csr_array(
-            (even_shares(choices)[named], (choices.question[named], choices.label[named])),
+            (shares[named], (choices.question[named], choices.label[named])),
             shape=(len(choices.start), width),
         )
         first = np.searchsorted(votes.question, np.arange(len(choices.start) + 1))
         asked = csr_array((np.ones(len(votes)), votes.voter, first), shape=(len(choices.start), votes.voters))
-        expected = (asked.T @ offered).tocsr().sorted_indices().tocoo()
+        own = csr_array((np.ones(wide.sum()), (votes.voter[wide], votes.label[wide])), (votes.voters, width))
+        expected = (asked.T @ offered + own).tocsr().sorted_indices().tocoo()
         voter, label = expected.row.astype(np.intp), expected.col.astype(np.intp)
         empty = cls(voter, label, np.zeros(len(voter)), expected.data, votes.voters)
         return replace(
@@ -91,8 +93,11 @@ class Tally:
 
 
 def even_shares(choices: Choices) -> Floats:
-    """Per cell: the chance of an even choice among the question's options of known name."""
-    named = choices.label != REST
+    """Per cell: the chance of an even choice among the question's options of known name.
+
+    A wide question has none. An answer to it is tallied as just what was expected, and so shows no habit.
+    """
+    named = (choices.label != REST) & ~choices.wide[choices.question]
     return named / np.maximum(choices.total(named), 1)[choices.question]
 
 

@@ -11,10 +11,10 @@ import numpy as np
 
 from workers.stats.answers import Floats
 from workers.stats.choices import Choices
-from workers.stats.mixture.model import DIFFICULTIES, ONES, Grid, Population, column
+from workers.stats.mixture.model import DIFFICULTIES, ONES, Grid, Population, bounded_exp, column
 from workers.stats.mixture.votes import Votes, summing
 
-_ROUNDS = 3
+_ROUNDS = 4
 """Few, so that the matrices refine the mixture's consensus and do not wander off to one of their own."""
 
 _SHRINKAGE = 15.0
@@ -30,9 +30,7 @@ def log_support(choices: Choices, log_wrong: Grid, log_gain: Grid) -> Floats:
     """Per cell: the log-likelihood of the question's votes if it is true, whatever the difficulty."""
     joint = log_gain + log_wrong.take(choices.question, axis=0)
     peak = reduce(np.maximum, joint.T)[:, None]
-    joint -= peak
-    np.exp(np.maximum(joint, np.float32(-60), out=joint), out=joint)
-    return peak[:, 0] + np.log(joint @ ONES, dtype=float)
+    return peak[:, 0] + np.log(bounded_exp(joint - peak) @ ONES, dtype=float)
 
 
 def pooling(votes: Votes, voice: Floats, truth: Floats, support: Floats) -> Floats:

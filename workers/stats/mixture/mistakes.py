@@ -67,7 +67,7 @@ def distraction(
 
 
 def learn_lure(choices: Choices, truth: Floats, honest: Floats) -> float:
-    """How much more often than evenly two honest mistakes on a question are the same one. See `Population`."""
+    """How much more often than evenly two honest mistakes on a question are the same one."""
     votes = np.where(choices.accepted, 0, honest)
     each, pairs = votes * (votes - 1).clip(0), choices.total(votes * (votes - 1).clip(0))
     wrong = choices.total(votes)[choices.question] - votes

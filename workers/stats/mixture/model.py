@@ -37,9 +37,11 @@ KNOWS = ((1 - _SLIP) * chance(ABILITIES[:, None], DIFFICULTIES)).astype(np.float
 ONES = np.ones(len(DIFFICULTIES), dtype=np.float32)
 """A product with these sums short rows several times faster than `sum` does."""
 
-_GUESSES = np.vstack([1 - KNOWS, 1 - KNOWS, ONES])
-_KNOWS_BY_DIFFICULTY = np.ascontiguousarray(KNOWS.T)
-_GUESSES_BY_DIFFICULTY = 1 - _KNOWS_BY_DIFFICULTY
+# A row per column of a worker. Products with these avoid broadcasting over short rows, which is slow.
+_KNOWS = np.vstack([KNOWS, KNOWS, 0 * ONES])
+_GUESSES = 1 - _KNOWS
+_STORY = (np.arange(NOT_READING + 1)[:, None] // len(ABILITIES) == [0, 1]).astype(np.float32)
+_KNOWS_T, _GUESSES_T, _STORY_T = (each[:NOT_READING].T.copy() for each in (_KNOWS, _GUESSES, _STORY))
 _DIFFICULTIES_32 = DIFFICULTIES.astype(np.float32)
 _FLOOR = -60.0
 """Lower logarithms are raised to this: numbers close to underflow are many times slower to multiply."""
@@ -55,7 +57,7 @@ class Population:
     stories: tuple[float, ...] = (0.6, 0.15, 0.25)
     """The shares of plain, biased and not reading."""
     lure: float = 0.0
-    """The correlation between two honest mistakes on one question: 0 if they fall evenly, 1 if always alike."""
+    """The correlation of two honest mistakes on one question: 0 if they fall evenly, 1 if always alike."""
     dependence: float = 0.6
     """How far workers' errors go together, from 0: see `labels`."""
     log_seconds: float | None = None
@@ -125,11 +127,9 @@ def weigh_answers(hit: Grid, miss: Grid, reach: Grid, habit: Grid, distraction: 
     The biased story's likelihood is relative to that of the worker's habits.
     """
     scale = 1 / ((hit + miss) @ ONES)[:, None]
-    knows, lucky = hit @ _KNOWS_BY_DIFFICULTY, hit @ _GUESSES_BY_DIFFICULTY
-    mistaken = miss @ _GUESSES_BY_DIFFICULTY
-    plain = knows * reach + lucky + mistaken * distraction
-    likelihood = np.hstack([plain, knows * (reach / habit) + lucky + mistaken])
-    likelihood *= scale
+    likelihood = (hit * scale) @ _GUESSES_T
+    likelihood += (hit @ _KNOWS_T) * (np.hstack([reach * scale, reach * scale / habit]) @ _STORY_T)
+    likelihood += (miss @ _GUESSES_T) * (np.hstack([distraction * scale, scale]) @ _STORY_T)
     return np.log(likelihood, out=likelihood)
 
 
@@ -140,7 +140,8 @@ def weigh_votes(log_belief: Grid, reach: Grid, habit: Grid) -> tuple[Grid, Grid]
     """
     belief = bounded_exp(log_belief)
     miss = belief @ _GUESSES
-    return miss + reach * ((belief[:, PLAIN] + belief[:, BIASED] / habit) @ KNOWS), miss
+    belief *= np.hstack([reach, reach / habit]) @ _STORY.T
+    return miss + belief @ _KNOWS, miss
 
 
 def trusted_belief(log_voters: Grid, population: Population) -> Grid:
@@ -153,7 +154,8 @@ def trusted_belief(log_voters: Grid, population: Population) -> Grid:
 
 
 def bounded_exp(logarithm: np.ndarray) -> np.ndarray:
-    return np.exp(np.maximum(logarithm, np.float32(_FLOOR)))
+    bounded = np.maximum(logarithm, np.float32(_FLOOR))
+    return np.exp(bounded, out=bounded)
 
 
 def log_normalise(log_weight: np.ndarray) -> np.ndarray:

@@ -64,8 +64,8 @@ def _reason(ground: Ground, facts: _Facts, policy: Policy) -> str:
         return "No answers to judge yet."
     text = _finding(ground, facts, policy)
     if facts.sleeper:
-        earlier = f"Worked well at first ({facts.earlier_right} of {facts.earlier_checked} right), which still counts."
-        text = f"{earlier} Since then: {text[0].lower()}{text[1:]}"
+        earlier = f"{facts.earlier_right} of {facts.earlier_checked} right"
+        text = f"Worked well at first ({earlier}), which still counts. Then {text[0].lower()}{text[1:]}"
     if facts.ring_size:
         others = counted(facts.ring_size - 1, "other account")
         text += (
@@ -90,8 +90,8 @@ def _finding(ground: Ground, facts: _Facts, policy: Policy) -> str:
         case "gold_leak":
             return (
                 f"Got {facts.gold_right} of {facts.gold} gold questions right, but only "
-                f"{facts.right - facts.gold_right} of {facts.checked - facts.gold} others with an agreed answer, "
-                "which is about what guessing gets. A person needs to look."
+                f"{facts.right - facts.gold_right} of {facts.checked - facts.gold} others with an agreed "
+                "answer, which is about what guessing gets. A person needs to look."
             )
         case "contrary":
             return (
@@ -115,16 +115,19 @@ def _score(facts: _Facts) -> str:
 
 def _outlook(ground: Ground, expected: float, required: float) -> str:
     # Rounded away from the limit: "70%, below the required 70%" would read as a mistake.
+    limit = f"the required {100 * required:g}%"
     if ground == "retain":
         percent = max(round(100 * expected), math.ceil(100 * required - 1e-9))
-        return f"Likely to get about {percent}% right on this project, which meets the required {100 * required:g}%."
+        return f"Likely to get about {percent}% right on this project, which meets {limit}."
     return (
         f"The work looks honest, but is likely to be about {int(100 * expected)}% right on this project, "
-        f"below the required {100 * required:g}%, so easier questions fit better."
+        f"below {limit}, so easier questions fit better."
     )
 
 
 def _signs(facts: _Facts) -> str:
+    # Anyone is one step off now and then by chance.
+    facts = facts._replace(near=0)
     count, signs = int(facts.favourite_count), []
     leans = count > 0.5 * facts.judged and count >= 1.4 * facts.favourite_expected
     if leans:

@@ -76,7 +76,7 @@ def rings(links: Links, log_odds: Floats, workers: int) -> tuple[Codes, Floats]:
 
 
 def one_voice(question: Codes, group: Codes) -> Floats:
-    """Per answer, given its worker's group: a weight such that a group's votes on a question add up to one."""
+    """Per answer, given its worker's group: a weight such that a group's votes on a question sum to 1."""
     key = question * (group.max(initial=0) + 1) + group
     _, inverse, counts = np.unique(key, return_inverse=True, return_counts=True)
     return 1 / counts[inverse]
@@ -97,10 +97,15 @@ def _neighbours(votes: Votes, worker: Codes, wrong: Mask) -> tuple[Codes, Codes]
         order = np.argsort(key, kind="stable")
         a, b = order[:-1], order[1:]
         close = np.flatnonzero(hashes[2 * i, a] == hashes[2 * i, b])
-        close = close[(hashes[:, a[close]] == hashes[:, b[close]]).mean(axis=0) >= 0.25]
         found.append(np.minimum(a, b)[close] * len(starts) + np.maximum(a, b)[close])
-    first, second = worker[rows[starts]][np.array(np.divmod(np.unique(np.concatenate(found)), len(starts)))]
-    return first, second
+    a, b = np.divmod(np.unique(np.concatenate(found)), len(starts))
+    first, second = worker[rows[starts[a]]], worker[rows[starts[b]]]
+
+    # Where workers see different questions, a ring matches on few hashes: check as far down as is affordable.
+    matches, count = sum(each[a] == each[b] for each in hashes), np.bincount(worker)
+    cost = np.bincount(matches, np.minimum(count[first], count[second]), _HASHES + 1)[::-1].cumsum()[::-1]
+    kept = (matches >= _HASHES // 4) | ((matches >= 2) & (cost[matches] <= len(worker) + 100_000))
+    return first[kept], second[kept]
 
 
 def _fingerprints(votes: Votes, worker: Codes) -> np.ndarray:

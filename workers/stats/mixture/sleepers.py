@@ -38,9 +38,9 @@ def threshold(answers: np.ndarray) -> Floats:
     return 4 + np.log(np.maximum(answers / 20, 1))
 
 
-def asleep(recent: Standing) -> Mask:
+def asleep(sums: np.ndarray, recent: Standing) -> Mask:
     """Whether the recent answers look like not reading on their own too, and not just like a bad day."""
-    return (recent.log_odds >= 1.5) & (recent.z < 2.5)
+    return (sums["judged"] >= _FEWEST_ANSWERS) & (recent.log_odds >= 1.5) & (recent.z < 2.5)
 
 
 def _after(voter: Codes, time: Floats, log_answers: Grid, constant: Floats, population: Population) -> Mask:

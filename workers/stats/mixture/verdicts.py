@@ -47,7 +47,7 @@ PROTECTING_Z = 2.0
 
 CERTAIN_ABOVE = 0.99
 _CERTAIN_ODDS = 200
-"""How much likelier not reading must make the answers, so that a high share of cheats cannot supply the odds."""
+"""How much likelier not reading must make the answers: a high share of cheats cannot supply the odds."""
 
 _UNMODELLED = 0.05
 """Workers who read in some way that the model lacks, for each who does not read."""
@@ -102,7 +102,9 @@ def grounds(
 ) -> list[Ground]:
     """For each worker, the first rule that applies."""
     suspect = (standing.p_fraud >= policy.exclude_above) & (standing.z < PROTECTING_Z)
-    excludable = suspect & (sums["knowable"] >= _FAIR_CHANCE)
+    # Where every true answer is the same, a constant answer is also a perfect one.
+    missed = sums["checked"] >= sums["right"] + 2
+    excludable = suspect & missed & (sums["knowable"] >= _FAIR_CHANCE)
     too_hard = (sums["knowable"] < _FAIR_CHANCE) & (sums["checked"] >= 4)
     rules: dict[Ground, Mask] = {
         "gold_leak": flags["gold_leak"],

@@ -39,6 +39,10 @@ class Votes:
         return (self.choices.keys > 0)[self.question]
 
     @cached_property
+    def wide(self) -> Mask:
+        return self.choices.wide[self.question]
+
+    @cached_property
     def right(self) -> Mask:
         """On gold."""
         return self.choices.accepted[self.cell]

@@ -90,7 +90,7 @@ def test_a_sleeper_loses_their_standing_and_their_earlier_work_still_counts():
 
 
 def test_getting_worse_while_still_reading_is_not_sleeping():
-    verdict, flags = outcome(in_order(answering("x", PLACE < np.where(np.arange(100) < 50, 100, 55))))
+    verdict, flags = outcome(in_order(answering("x", np.where(np.arange(100) < 50, 100, 55) > PLACE)))
     assert verdict in CLEARED
     assert "sleeper" not in flags
 
@@ -107,6 +107,17 @@ def test_a_ring_is_flagged_and_not_cleared_though_its_answers_are_good():
     assert by_worker(found)["ring 0"] == "probation"
     assert "7 other accounts" in by_worker(found, "reason")["ring 0"]
     assert "rings" in codes(found)
+
+
+def test_a_ring_is_found_where_its_members_get_mostly_different_questions():
+    base, rng = project(honest=100, cheats=0, questions=1000, per_worker=100), np.random.default_rng(0)
+    key = [truth if rng.random() < 0.5 else rng.choice(LABELS) for truth in base.truth]
+    rows = [
+        (base.answers.questions[q], f"ring {i}", key[q])
+        for i in range(8)
+        for q in rng.choice(1000, 250, False)
+    ]
+    assert screen(joined_by(base, rows)).workers.ring.tolist() == [1] * 8 + [0] * 100
 
 
 def test_a_rings_votes_count_as_one():

@@ -1,4 +1,4 @@
-"""Honest people whom a plain Rasch model would take for cheats, and crowds in which nobody can be told apart."""
+"""Honest people whom plain Rasch would take for cheats, and crowds in which nobody can be told apart."""
 
 import numpy as np
 
@@ -52,6 +52,14 @@ def test_nobody_who_beats_their_own_answers_shuffled_is_excluded_at_any_threshol
         for i, (q, key) in enumerate(zip(base.answers.questions, base.truth, strict=True))
     ]
     assert by_worker(screen(joined_by(base, rows), Policy(exclude_above=0.5)))["odd"] != "exclude"
+
+
+def test_one_label_throughout_is_not_excluded_where_it_is_right():
+    base = project(questions=400, per_worker=100, accuracy=0.6)
+    rows = [
+        (q, "x", key) for q, key in zip(base.answers.questions, base.truth, strict=True) if key == "option 1"
+    ]
+    assert by_worker(screen(joined_by(base, rows)))["x"] == "probation"
 
 
 def test_on_a_very_hard_quiz_random_clickers_are_not_cleared():
