@@ -3,11 +3,13 @@
 from collections.abc import Sequence
 from typing import Any
 
-from tasks_moderation import scoring
+from tasks_moderation import scoring, signals
 from tasks_moderation.models import Desk, ExpertLabel, Posting
 from workers.platforms import events
 
 SCORED, DECIDED = "posting.scored", "posting.decided"
+
+_SIGNALS = {SCORED: signals.postings_scored, DECIDED: signals.postings_decided}
 
 
 def states(postings: Sequence[Posting]) -> list[dict[str, Any]]:
@@ -38,4 +40,6 @@ def _state(posting: Posting, rule: str, message: str) -> dict[str, Any]:
 def announce(desk: Desk, kind: str, postings: Sequence[Posting]) -> None:
     """Call inside the transaction that changed their status."""
     if postings:
-        events.emit(desk.pk, kind, *states(postings))
+        data = states(postings)
+        events.emit(desk.pk, kind, *data)
+        _SIGNALS[kind].send(Posting, platform_id=desk.pk, postings=data)

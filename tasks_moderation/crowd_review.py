@@ -132,11 +132,10 @@ def _send_most_informative(
 ) -> dict[str, Any]:
     desk = desks.of(desk_id)
     postings = Posting.objects.filter(desk=desk)
-    # A repeat of an operator's job finds what its first attempt sent.
-    since = timezone.now() - timedelta(days=1) if count is None else attempt.job.created_at
-    count = desk.crowd_per_day if count is None else count
-    if attempt.job.arguments.get("count") is None or attempt.job.attempts > 1:
-        count -= postings.filter(sent_at__gte=since).count()
+    if count is None:
+        count = desk.crowd_per_day - postings.filter(sent_at__gte=timezone.now() - timedelta(days=1)).count()
+    elif attempt.job.attempts > 1:  # An earlier attempt may have sent them.
+        count -= postings.filter(sent_at__gte=attempt.job.created_at).count()
     if count <= 0:
         return {"sent": 0}
     unjudged = postings.current().filter(label="", sent_at=None, crowd_votes=0)

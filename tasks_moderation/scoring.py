@@ -88,7 +88,7 @@ def _assessment(rulebook: Rulebook, posting: learning.Posting, score: Score | No
     if hard := [f"“{phrase}”" for phrase in phrases if rulebook.is_hard(phrase)]:
         triggers["hard_rule"] = f"A hard rule matches {', '.join(hard[:FLAGS_KEPT])}."
     if score is None:
-        triggers["no_model"] = "Every posting is reviewed until there are enough labels for a model."
+        triggers["no_model"] = "No model had been trained yet to judge it."
         return Assessment(day_one_risk(matches), drivers, triggers)
     if score.decision == "review":
         triggers["high_risk"] = "Its risk is above the model’s threshold."

@@ -4,7 +4,7 @@ from typing import Any
 
 from django.dispatch import receiver
 
-from tasks_moderation import intake
+from tasks_moderation import desks, intake
 from tasks_moderation.models import Posting
 from workers.platforms import jobs
 from workers.platforms.audit import Actor
@@ -25,5 +25,10 @@ def _questions_changed(project: Project, **details: Any) -> None:
 
 @jobs.handler(_JOB)
 def _score_again(attempt: jobs.Attempt, project_id: int) -> None:
-    for posting in Posting.objects.filter(project=project_id).current():
-        intake.receive_again(posting, Actor("New questions"))
+    desk, tied = desks.of(attempt.job.platform_id), Posting.objects.filter(project=project_id).current()
+    for pk in list(tied.values_list("pk", flat=True)):
+        # Read under the lock, or an edit arriving just now could be replaced by the older text.
+        with attempt.writing():
+            desks.lock(desk)
+            if posting := tied.filter(pk=pk).first():
+                intake.receive_again(posting, Actor("New questions"))

@@ -4,6 +4,7 @@ import random
 
 from tasks_moderation import desks, intake, retraining
 from tasks_moderation.intake import Arrival
+from workers.platforms import events as feed
 from workers.platforms import jobs
 from workers.platforms.audit import Actor
 
@@ -76,6 +77,4 @@ def trained_desk(platform):
 
 
 def events(desk, kind):
-    from workers.platforms import events
-
-    return [events.message(event)["data"] for event in events.read(desk.pk, 0, 1000, [kind])[0]]
+    return [feed.message(event)["data"] for event in feed.read(desk.pk, 0, 1000, [kind])[0]]

@@ -16,18 +16,7 @@ from workers.platforms.admin.responses import csv_download
 PER_PAGE = 50
 STATUSES = [status for status in Posting.Status.values if status != Posting.Status.REPLACED]
 
-_DOWNLOADED = (
-    "id",
-    "title",
-    "instructions",
-    "label",
-    "requester",
-    "reward",
-    "risk",
-    "decision",
-    "status",
-    "reasons",
-)
+_DOWNLOADED = ("id", "risk", "decision", "reasons", "status", "label", "requester", "title")
 
 
 def _page(request: HttpRequest, rows: PostingQuerySet) -> Page[Any]:
@@ -85,15 +74,8 @@ def download(request: HttpRequest, desk: Desk) -> HttpResponseBase:
     found = _with_status(request, _chosen(request, desk)).select_related("requester").order_by("pk")
     rows = (
         (
-            *(
-                each.external_id,
-                each.title,
-                each.instructions,
-                each.label,
-                str(each.requester or ""),
-                each.reward,
-            ),
-            *(each.risk, each.decision, each.status, " ".join(scoring.reasons(each))),
+            *(each.external_id, each.risk, each.decision, "; ".join(scoring.reasons(each))),
+            *(each.status, each.label, str(each.requester or ""), each.title),
         )
         for each in found.iterator()
     )

@@ -5,7 +5,7 @@ import pytest
 from django.db import connection
 from django.utils import timezone
 
-from tasks_moderation import claims, decisions, reports
+from tasks_moderation import claims, decisions, desks, reports, signals
 from tasks_moderation.models import ExpertLabel, Posting
 from tests.postings import events, receive
 from workers.platforms.audit import Actor
@@ -33,6 +33,18 @@ def test_a_rejection_names_its_rule_in_words_for_the_requester(desk, actor, rule
     assert (event["status"], event["rule"] or "") == ("rejected", stored)
     assert event["message"].startswith(message)
     assert AuditEntry.objects.filter(action="Rejected a posting", actor="tester").count() == 1
+
+
+def test_a_host_project_hears_what_the_events_say(desk, actor):
+    heard = []
+
+    def hear(platform_id, postings, **details):
+        heard.append((platform_id, postings))
+
+    signals.postings_scored.connect(hear)
+    signals.postings_decided.connect(hear)
+    decisions.decide(receive(desk, "a"), "proper", actor)
+    assert heard == [(desk.pk, events(desk, kind)) for kind in ("posting.scored", "posting.decided")]
 
 
 def test_the_same_decision_again_changes_nothing(desk, actor):
@@ -165,7 +177,5 @@ def test_of_two_simultaneous_decisions_one_is_stored(desk):
 
 @pytest.mark.django_db(transaction=True)
 def test_the_same_posting_sent_twice_at_once_is_stored_once(platform):
-    from tasks_moderation import desks
-
     stored = at_once(lambda _: receive(desks.of(platform.pk), "a", requester="r").pk, range(3))
     assert set(stored) == {Posting.objects.get().pk}

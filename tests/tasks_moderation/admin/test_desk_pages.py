@@ -1,5 +1,6 @@
 import csv
 import io
+from html import unescape
 
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
@@ -9,7 +10,7 @@ from django.utils.html import strip_tags
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tasks_moderation import decisions, intake
+from tasks_moderation import decisions, desks, intake
 from tasks_moderation.admin.highlights import Highlighter
 from tasks_moderation.intake import Arrival
 from tasks_moderation.models import Posting, Rule, Upload
@@ -59,8 +60,6 @@ def test_each_role_gets_only_its_own_pages_and_an_outsider_none(trained, member,
 
 
 def test_a_posting_cannot_be_reached_through_the_outsiders_own_desk(desk, outsider, other_platform, actor):
-    from tasks_moderation import desks
-
     theirs, posting = desks.of(other_platform.pk), receive(desk, "a")
     made = decisions.decide(receive(desk, "b"), "proper", actor)
     targets = {
@@ -111,8 +110,6 @@ def test_the_page_shows_the_evidence_and_keeps_users_text_as_text(trained, opera
     )
 )
 def test_highlighting_neither_loses_nor_adds_text(parts):
-    from html import unescape
-
     rulebook = Rulebook(
         [Rule(pk=1, name="R", red_flags="sign up\npass word up", hard_phrases="password\n密码")]
     )

@@ -23,7 +23,7 @@ def test_one_posting_is_answered_with_its_risk_decision_and_reasons(api):
         "decision": "review",
         "reasons": [
             "A hard rule matches “password”.",
-            "Every posting is reviewed until there are enough labels for a model.",
+            "No model had been trained yet to judge it.",
             "Red flag: “password”",
         ],
         "triggers": ["hard_rule", "no_model"],
