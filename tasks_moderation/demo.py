@@ -21,7 +21,7 @@ Row = dict[str, str]
 
 
 def seed(demo: Demo) -> None:
-    with files(__package__).joinpath("demo_postings.csv").open(encoding="utf-8", newline="") as file:
+    with files(__package__).joinpath("demo_postings.csv").open(encoding="utf-8") as file:
         rows = list(csv.DictReader(file))
     past, new = ([row for row in rows if row["part"] == part] for part in ("past", "new"))
     desk = desks.of(demo.platform.pk)

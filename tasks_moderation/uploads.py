@@ -61,7 +61,9 @@ def _store(attempt: jobs.Attempt, desk_id: int, actor: str, files: dict[str, int
         result["waiting"] += sum(posting.status == posting.Status.WAITING for posting in stored)
     with attempt.writing():
         if votes:
-            columns = (votes.columns()[name] for name in ("question", "worker", "label"))
-            result["votes"] = crowd_review.store_votes(desk, Batch.Kind.IMPORT, *columns, actor=Actor(actor))
+            cells = votes.columns()
+            result["votes"] = crowd_review.store_votes(
+                desk, Batch.Kind.IMPORT, cells["question"], cells["worker"], cells["label"], Actor(actor)
+            )
         Upload.objects.filter(pk__in=files.values()).delete()
     return result

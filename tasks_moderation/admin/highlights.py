@@ -27,10 +27,10 @@ class Highlighter:
         marks += [(match.start, match.end, "word", "Raised the risk") for match in self._words.find(text)]
 
         taken, kept = bytearray(len(text)), []
-        for start, end, *look in marks:
+        for start, end, kind, title in marks:
             if not any(taken[start:end]):
                 taken[start:end] = b"\1" * (end - start)
-                kept.append((start, end, *look))
+                kept.append((start, end, kind, title))
         parts, at = [], 0
         for start, end, kind, title in sorted(kept):
             mark = format_html('<mark class="qc-mark-{}" title="{}">{}</mark>', kind, title, text[start:end])
