@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from rest_framework.request import Request
+from rest_framework.response import Response
 
 from tasks_moderation import announcements, decisions, desks, intake, reports
 from tasks_moderation.api import shapes
@@ -69,11 +70,12 @@ class OnePostingView(ApiView):
     def locate(self, arguments: dict[str, Any]) -> None:
         arguments["posting"] = self.find(_current(), via="desk__platform", external_id=arguments.pop("id"))
 
-    def dispatch(self, request: Any, *args: Any, **kwargs: Any) -> Any:
-        if self.suffix_in_route and request.method in ("GET", "HEAD"):
-            # An id can end like one of the addresses under a posting, which have no GET of their own.
-            return PostingView.as_view()(request, id=f"{kwargs['id']}/{self.suffix_in_route}")
-        return super().dispatch(request, *args, **kwargs)
+    def http_method_not_allowed(self, request: Any, *args: Any, **kwargs: Any) -> Any:
+        # An id can end like one of the addresses under a posting, which have no GET of their own.
+        whole = _current().filter(desk=self.platform.pk, external_id=f"{kwargs['id']}/{self.suffix_in_route}")
+        if self.suffix_in_route and request.method == "GET" and (posting := whole.first()):
+            return Response(_show([posting])[0])
+        return super().http_method_not_allowed(request, *args, **kwargs)
 
 
 class PostingView(OnePostingView):

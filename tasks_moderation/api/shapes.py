@@ -1,6 +1,8 @@
 """What the postings endpoints take and return."""
 
+import math
 from collections.abc import Mapping
+from contextlib import suppress
 from difflib import get_close_matches
 from typing import Any
 
@@ -17,16 +19,19 @@ MAX_LISTED = 1000
 _STATUSES = [status for status in models.Posting.Status.values if status != models.Posting.Status.REPLACED]
 
 
-class Amount(serializers.FloatField):
-    """An empty string, as in a file's empty cell, is the same as null."""
+class Amount(fields.Text):
+    """A number, which may be written as in a file's cell. Empty is the same as null."""
 
-    def validate_empty_values(self, data: Any) -> tuple[bool, Any]:
-        return super().validate_empty_values(None if data == "" else data)
+    def __init__(self, **kwargs: Any) -> None:
+        super().__init__(longest=100, **kwargs)
 
-    def to_internal_value(self, data: Any) -> float:
-        if not abs(amount := super().to_internal_value(data)) < float("inf"):
-            self.fail("invalid")
-        return amount
+    def to_internal_value(self, data: Any) -> float | None:
+        if not (text := super().to_internal_value(data)):
+            return None
+        with suppress(ValueError):
+            if math.isfinite(amount := float(text)):
+                return amount
+        raise serializers.ValidationError("Expected a number.")
 
 
 class NewPosting(serializers.Serializer):
@@ -36,11 +41,9 @@ class NewPosting(serializers.Serializer):
     title = fields.Text(intake.MAX_TEXT, required=False)
     instructions = fields.Text(intake.MAX_TEXT)
     requester = fields.Text(ID_LENGTH, required=False)
-    reward = Amount(required=False, allow_null=True)
-    links = serializers.ListField(child=fields.Text(intake.MAX_TEXT), required=False, max_length=MAX_LISTED)
-    questions = serializers.ListField(
-        child=fields.Text(intake.MAX_TEXT), required=False, max_length=MAX_LISTED
-    )
+    reward = Amount(required=False)
+    links = fields.Items(child=fields.Text(intake.MAX_TEXT), required=False, max_length=MAX_LISTED)
+    questions = fields.Items(child=fields.Text(intake.MAX_TEXT), required=False, max_length=MAX_LISTED)
     features = serializers.DictField(
         required=False,
         help_text="Strings, numbers or booleans. Names that start with `requester` describe the requester.",

@@ -66,6 +66,7 @@ def test_a_files_row_is_accepted_as_it_is(api):
         ({"id": ""}, "[1].id"),
         ({"reward": "inf"}, "[1].reward"),
         ({"reward": 10**400}, "[1].reward"),
+        ({"reward": False}, "[1].reward"),
         ({"label": "spam"}, "[1].label"),
         ({"link": ["https://example.com"]}, "[1].link"),
         ({"instructions": ["a"]}, "[1].instructions"),
@@ -95,6 +96,7 @@ def test_any_id_can_be_read_and_decided(api, name):
     api.post("postings/", PLAIN | {"id": name})
     assert api.post(f"postings/{name}/decision/", {"label": "proper"}).json()["id"] == name
     assert api.get(f"postings/{name}/").json()["status"] == "approved"
+    assert api.get(f"postings/{name}/decision/").status_code == 405
 
 
 def test_a_workers_report_forces_review(api, trained):
