@@ -2,12 +2,13 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
 import numpy as np
-from django.db import transaction
+from django.db import IntegrityError, transaction
 
 from workers.formats.choices import is_offered
 from workers.formats.errors import InputError, quoted
@@ -74,6 +75,9 @@ def store(
 def add(batch: Batch, columns: Mapping[str, Sequence[Any]]) -> int:
     """Add checked answers to a batch, and return how many were new. The caller holds the project."""
     same = {"project_id": batch.project_id, "batch_id": batch.pk}
+    # On PostgreSQL, allowing for clashes doubles the work, and a large batch seldom has one.
+    with suppress(IntegrityError), transaction.atomic():
+        return bulk.insert(Answer, columns, same)
     return bulk.insert(Answer, columns, same, unique=["question_id", "worker_id"])
 
 

@@ -19,7 +19,7 @@ from workers.platforms import audit, bulk, jobs
 from workers.platforms.audit import Actor
 from workers.projects import answers, gold, names, projects, questions, signals
 from workers.projects.imports import plans, undoing
-from workers.projects.models import Answer, Ban, Batch, Import, Project, Question
+from workers.projects.models import Answer, Ban, Batch, Import, Project, Question, Worker
 
 ROWS_PER_TRANSACTION = 10_000
 
@@ -46,6 +46,7 @@ class _Writer:
     def __init__(self, attempt: jobs.Attempt, upload: Import) -> None:
         self.attempt, self.upload, self.project = attempt, upload, upload.project
         self.question_ids: list[int] = []
+        self.worker_ids: list[int] = []
         self.conflicting = 0
         self.made: dict[str, int] = {}
         """The uploaded questions that were new, with their ids."""
@@ -105,7 +106,8 @@ class _Writer:
         for rows in self.slices(len(given), 0.08, 0.1, "Adding workers"):
             with self.turn():
                 ids |= names.worker_ids(self.project.platform_id, given[rows])
-        return np.array([ids[name] for name in given])
+        self.worker_ids = [ids[name] for name in given]
+        return np.array(self.worker_ids)
 
     def write_questions(self, file: AnswerFile) -> NDArray[np.int64]:
         answered = file.names("question")
@@ -132,6 +134,7 @@ class _Writer:
         new_ids = list({*self.made.values(), *offered})
         with self.turn():
             project.refresh_from_db()
+            created -= self.forget_erased_workers()
             Batch.objects.filter(pk=self.batch.pk).update(hidden=False)
             # Noted first, since an edit that changes a question's options brings its key with it.
             replaced: dict[str, Any] = {"gold": self.key_changes(plan)}
@@ -161,6 +164,13 @@ class _Writer:
                 signals.questions_changed.send(Project, project=project, question_ids=new_ids)
             if created:
                 signals.answers_changed.send(Project, project=project, question_ids=self.question_ids)
+
+    def forget_erased_workers(self) -> int:
+        """Delete the answers written for a worker after they were erased, and return how many."""
+        erased = set(self.worker_ids)
+        for some in bulk.slices(self.worker_ids):
+            erased.difference_update(Worker.objects.filter(pk__in=some).values_list("pk", flat=True))
+        return Answer.objects.filter(project=self.project, worker__in=erased).delete()[0]
 
     def edits(self, plan: plans.Plan) -> list[QuestionRow]:
         """What the files say about questions that the project already had."""

@@ -37,13 +37,20 @@ class AnswerQuerySet(models.QuerySet["Answer"]):
 
 
 class Answer(models.Model):
-    project = models.ForeignKey(Project, models.CASCADE, related_name="+", db_index=False)
-    question = models.ForeignKey(Question, models.CASCADE, related_name="answers", db_index=False)
-    worker = models.ForeignKey(Worker, models.CASCADE, related_name="answers", db_index=False)
+    # PostgreSQL checks foreign keys row by row, which more than doubles the time that an import takes.
+    project = models.ForeignKey(
+        Project, models.CASCADE, related_name="+", db_index=False, db_constraint=False
+    )
+    question = models.ForeignKey(
+        Question, models.CASCADE, related_name="answers", db_index=False, db_constraint=False
+    )
+    worker = models.ForeignKey(
+        Worker, models.CASCADE, related_name="answers", db_index=False, db_constraint=False
+    )
     label = models.TextField()
     seconds = models.FloatField(null=True, blank=True)
     submitted_at = models.DateTimeField(null=True, blank=True)
-    batch = models.ForeignKey(Batch, models.CASCADE, related_name="answers")
+    batch = models.ForeignKey(Batch, models.CASCADE, related_name="answers", db_constraint=False)
     source_id = models.CharField("id at the source", max_length=ID_LENGTH, blank=True)
 
     objects = AnswerQuerySet.as_manager()

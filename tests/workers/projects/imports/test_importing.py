@@ -285,6 +285,17 @@ def test_after_a_crash_half_way_nothing_shows_and_the_next_attempt_finishes(proj
     assert (len(stored(project)), upload.changes) == (3, {"answer": 3, "gold key": 1})
 
 
+def test_a_worker_erased_during_an_import_leaves_no_answers(operator, project, monkeypatch):
+    add = answers.add
+
+    def erase_and_add(batch, columns):
+        project.platform.workers.filter(external_id="ann").delete()
+        return add(batch, columns)
+
+    monkeypatch.setattr(answers, "add", erase_and_add)
+    assert store(operator, project, answers=ANSWERS).outcome["answers"] == Answer.objects.count() == 1
+
+
 def test_only_the_platforms_operators_can_import_and_outsiders_see_nothing(
     member, outsider, operator, project
 ):
