@@ -3,7 +3,8 @@
 import argparse
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cache, partial
+from functools import cache, partial, reduce
+from operator import add
 from pathlib import Path
 
 import numpy as np
@@ -28,6 +29,8 @@ SETUPS: dict[str, RoutingPolicy | Baseline] = {
     "strong": STRONG,
 }
 FLOOR = 0.82
+MORE_RUNS = 4
+"""How many times the runs go into a headline figure."""
 CROWDS = {
     "72% right": BASE,
     "80% right": replace(BASE, honest_accuracy=0.80),
@@ -40,10 +43,14 @@ CROWDS = {
 
 
 @cache
+def one_run(scenario: Scenario, way: RoutingPolicy | Baseline, run: int) -> Outcome:
+    return simulate(scenario, way, [FIRST_SEED + run])
+
+
 def measure(scenario: Scenario, way: RoutingPolicy | Baseline, runs: int) -> Outcome:
     """Baselines are quick, so they get three times the runs."""
     count = runs * 3 if isinstance(way, Baseline) else runs
-    return simulate(scenario, way, range(FIRST_SEED, FIRST_SEED + count))
+    return reduce(add, (one_run(scenario, way, run) for run in range(count)))
 
 
 def strong_curve(scenario: Scenario, runs: int) -> list[Outcome]:
@@ -59,14 +66,13 @@ def cost_at(accuracy: float, curve: Sequence[Outcome]) -> str:
 
 
 def headline(runs: int) -> None:
-    runs *= 3
     rows = []
     variants: dict[str, RoutingPolicy | Baseline] = {
         "crowdqc, success floor 60%": replace(OURS, success_floor=0.6),
         "conventional, excluded workers' votes kept": replace(CONVENTIONAL, replaces_votes=False),
     }
     for title, way in (SETUPS | variants).items():
-        found = measure(BASE, way, runs)
+        found = measure(BASE, way, runs * MORE_RUNS if title in SETUPS else runs)
         workers = (found.honest + found.cheats) * BASE.questions / found.questions
         error = np.sqrt(found.accuracy * (1 - found.accuracy) / found.questions)
         rows.append(
@@ -74,7 +80,7 @@ def headline(runs: int) -> None:
                 title,
                 f"{percent(found.accuracy)} ± {100 * error:.1f}",
                 f"{found.cost:.2f}",
-                f"{found.cost / measure(BASE, CONVENTIONAL, runs).cost:.2f}",
+                f"{found.cost / measure(BASE, CONVENTIONAL, runs * MORE_RUNS).cost:.2f}",
                 percent(found.honest_kept),
                 f"{workers:.0f}",
             ]
@@ -86,7 +92,7 @@ def headline(runs: int) -> None:
 def crowds(runs: int) -> None:
     rows = []
     for title, scenario in CROWDS.items():
-        count = runs * 3 if scenario == BASE else runs
+        count = runs * MORE_RUNS if scenario == BASE else runs
         ours, usual, strong = (measure(scenario, way, count) for way in SETUPS.values())
         rows.append(
             [
@@ -114,7 +120,8 @@ def redirection(runs: int) -> None:
         ("none", BASE, 0.0),
         ("hints at .7, crowd 59% right", replace(hints, honest_accuracy=0.59), FLOOR),
     ):
-        found = measure(scenario, replace(OURS, success_floor=floor), runs)
+        count = runs * MORE_RUNS if (scenario, floor) == (hints, FLOOR) else runs
+        found = measure(scenario, replace(OURS, success_floor=floor), count)
         rows.append(
             [
                 title,
@@ -134,7 +141,7 @@ def scarce_gold(runs: int) -> None:
     scenario = Scenario(questions=10_000, gold=20, workers=400, at_once=400, stay=30)
     rows = []
     for title, way in SETUPS.items():
-        found = simulate(scenario, way, [FIRST_SEED])
+        found = one_run(scenario, way, 0)
         shares = (found.accuracy, found.honest_kept, found.cheats_caught)
         rows.append(
             [title, found.honest + found.cheats, found.left_open, f"{found.cost:.2f}", *map(percent, shares)]
@@ -170,10 +177,10 @@ def draw_curves(runs: int, figure: Figure, palette: Palette) -> None:
 
 
 def main() -> None:
-    parts = {each.__name__: each for each in (headline, crowds, redirection, scarce_gold)}
+    parts = {each.__name__: each for each in (headline, redirection, scarce_gold, crowds)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", nargs="*", choices=parts, default=list(parts))
-    parser.add_argument("--runs", type=int, default=3, help="projects for each figure")
+    parser.add_argument("--runs", type=int, default=2, help="projects for each figure")
     parser.add_argument("--chart", type=Path, metavar="SVG")
     arguments = parser.parse_args()
     for name in arguments.only:
