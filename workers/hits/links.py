@@ -57,14 +57,18 @@ def find(signed: str) -> WorkerLink | None:
     return WorkerLink.objects.select_related("worker").filter(key=key).first()
 
 
+def path(link: WorkerLink) -> str:
+    return reverse("crowdqc:work_home", args=[token(link)])
+
+
 def url(link: WorkerLink, request: HttpRequest | None = None) -> str:
-    return public(reverse("crowdqc:work_home", args=[token(link)]), request)
+    return public(path(link), request)
 
 
-def public(path: str, request: HttpRequest | None) -> str:
+def public(local: str, request: HttpRequest | None) -> str:
     """The full address: under `CROWDQC_URL` if that is set, else under the one that the request came to."""
     site = getattr(settings, "CROWDQC_URL", "")
-    return site.rstrip("/") + path if site or request is None else request.build_absolute_uri(path)
+    return site.rstrip("/") + local if site or request is None else request.build_absolute_uri(local)
 
 
 def projects_of(link: WorkerLink) -> QuerySet[Project]:

@@ -1,0 +1,127 @@
+"""How far a project's live work has come, what it has cost, and what is running out."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import timedelta
+from decimal import Decimal
+
+from django.db.models import Avg, Count, Q, Sum
+from django.utils import timezone
+
+from workers.formats.report import counted
+from workers.hits import choosing, completed
+from workers.hits.models import Assignment, Opening, WorkSettings
+from workers.projects.models import Project
+from workers.screening.models import Standing
+from workers.stats.routing.profile import Profile, difficulty_for
+
+Kind = Opening.Kind
+
+ACTIVE_FOR = timedelta(days=7)
+
+_MOST_OF_THE_GOLD = 0.8
+_FEWEST_EASY_GOLD = 4
+_HITS_OF_EASY_WORK = 2
+
+
+@dataclass(frozen=True)
+class Stock:
+    """The project's questions that have options."""
+
+    work: int
+    open: int
+    finished: int
+    gold: int
+    practice: int
+    wanted: int
+    open_votes: int
+    finished_votes: int
+
+    @property
+    def given_up(self) -> int:
+        """Closed without a label, because too many workers could not answer."""
+        return self.work - self.open - self.finished
+
+    @property
+    def votes_per_label(self) -> float | None:
+        return self.finished_votes / self.finished if self.finished else None
+
+
+def stock(project: Project) -> Stock:
+    is_open, finished = Q(wanted__gt=0), ~Q(finished_label="")
+    counts = project.openings.aggregate(
+        _work=Count("pk", filter=Q(kind=Kind.WORK)),
+        _open=Count("pk", filter=is_open),
+        _finished=Count("pk", filter=finished),
+        _gold=Count("pk", filter=Q(kind=Kind.GOLD)),
+        _practice=Count("pk", filter=Q(kind=Kind.PRACTICE)),
+        _wanted=Sum("wanted", default=0),
+        _open_votes=Sum("votes", filter=is_open, default=0),
+        _finished_votes=Sum("votes", filter=finished, default=0),
+    )
+    return Stock(**{name.removeprefix("_"): count for name, count in counts.items()})
+
+
+def under_way(project: Project) -> int:
+    return project.assignments.filter(status=Assignment.Status.OPEN, expires_at__gt=timezone.now()).count()
+
+
+def cost_to_finish(settings: WorkSettings, left: Stock, done: completed.Totals) -> tuple[int, Decimal]:
+    """Roughly the answers still to pay for, and their price, if votes and gold go on as they have."""
+    votes = max(left.wanted, left.open * (left.votes_per_label or 0) - left.open_votes)
+    gold_share = settings.first_gold_share if left.gold else 0
+    if done.answers > done.gold_answers:
+        gold_share = done.gold_answers / done.answers
+    answers = round(votes / (1 - gold_share))
+    return answers, round(answers * settings.price_per_answer, 2)
+
+
+@dataclass(frozen=True)
+class EasyWork:
+    """What is left that a typical redirected worker should get right at the project's success rate."""
+
+    difficulty: float
+    open: int
+    gold: int
+
+
+def easy_work(project: Project, settings: WorkSettings) -> EasyWork | None:
+    """None while nobody is redirected."""
+    by_hand = project.participations.filter(redirected=True, sent_to=None).values("worker")
+    redirected = project.verdicts.filter(Q(value=Standing.REDIRECT) | Q(worker__in=by_hand), enforced=False)
+    typical = redirected.aggregate(ability=Avg("mixture_ability"), ability_se=Avg("mixture_ability_se"))
+    if typical["ability"] is None:
+        return None
+    limit = difficulty_for(Profile(**typical), settings.redirect_success, choosing.usual_options(project))
+    easy = project.openings.filter(difficulty__lte=limit).aggregate(
+        open=Count("pk", filter=Q(wanted__gt=0)), gold=Count("pk", filter=Q(kind=Kind.GOLD))
+    )
+    return EasyWork(limit, **easy)
+
+
+def shortages(project: Project, settings: WorkSettings, left: Stock, easy: EasyWork | None) -> Iterator[str]:
+    """Warnings for an operator. A project with nothing open has none."""
+    if not left.open:
+        return
+    if easy and easy.open < _HITS_OF_EASY_WORK * settings.hit_size:
+        then = "turned away" if settings.success_floor else "given the easiest of the rest"
+        yield (
+            f"Easy work is running out: a typical redirected worker has {counted(easy.open, 'open question')} "
+            f"within reach, and will then be {then}. Add easier questions, or send them to an easier project."
+        )
+    if not left.gold:
+        yield "There is no hidden gold, so workers are judged only by how they agree. Add some gold questions."
+        return
+    if easy and easy.gold < _FEWEST_EASY_GOLD:
+        yield (
+            f"Easy gold is running out: {easy.gold} of the gold questions suit a typical redirected worker. "
+            "Easy gold is what tells a weak worker from a random one."
+        )
+    active = project.participations.filter(last_submitted_at__gt=timezone.now() - ACTIVE_FOR).values("worker")
+    seen_most = Q(gold_answers__gte=_MOST_OF_THE_GOLD * left.gold)
+    if count := project.verdicts.filter(seen_most, worker__in=active, enforced=False).count():
+        yield (
+            f"Gold is running out: {counted(count, 'active worker')} answered most of the "
+            f"{counted(left.gold, 'gold question')}. Gold never repeats, so after that they are judged only by "
+            "how they agree with others."
+        )
