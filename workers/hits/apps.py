@@ -9,3 +9,4 @@ class HitsConfig(AppConfig):
 
     def ready(self) -> None:
         from workers.hits import openings, redirection, reviews  # noqa: F401  (jobs and receivers)
+        from workers.hits.api import events  # noqa: F401  (its receiver)

@@ -40,7 +40,7 @@ def returning(project: Project, participant: str, browser: str) -> WorkerLink | 
 
 @transaction.atomic
 def admit(settings: WorkSettings, participant: str, browser: str) -> WorkerLink:
-    """A link to this project alone. `browser` is a secret of the visitor's, with which they can repeat this."""
+    """A link to this project alone. `browser` is the visitor's secret, with which they can repeat this."""
     project = settings.project
     if not PARTICIPANT_ID.fullmatch(participant):
         raise InputError(_("Please enter your participant id exactly as your panel shows it."))

@@ -164,7 +164,7 @@ def option_count(options: Sequence[str], multiple: bool) -> int:
 
 
 def _servable(project: Project) -> "QuerySet[Question, int]":
-    return project.questions.exclude(options=[], opening=None).values_list("pk", flat=True)
+    return Question.objects.of(project).exclude(options=[], opening=None).values_list("pk", flat=True)
 
 
 @receiver([project_signals.questions_changed, project_signals.gold_changed, project_signals.answers_changed])

@@ -106,11 +106,12 @@ def shortages(project: Project, settings: WorkSettings, left: Stock, easy: EasyW
     if easy and easy.open < _HITS_OF_EASY_WORK * settings.hit_size:
         then = "turned away" if settings.success_floor else "given the easiest of the rest"
         yield (
-            f"Easy work is running out: a typical redirected worker has {counted(easy.open, 'open question')} "
-            f"within reach, and will then be {then}. Add easier questions, or send them to an easier project."
+            f"Easy work is running out: a typical redirected worker has "
+            f"{counted(easy.open, 'open question')} within reach, and will then be {then}. "
+            "Add easier questions, or send them to an easier project."
         )
     if not left.gold:
-        yield "There is no hidden gold, so workers are judged only by how they agree. Add some gold questions."
+        yield "There is no hidden gold, so workers are judged only by how they agree. Add some gold."
         return
     if easy and easy.gold < _FEWEST_EASY_GOLD:
         yield (
@@ -122,6 +123,6 @@ def shortages(project: Project, settings: WorkSettings, left: Stock, easy: EasyW
     if count := project.verdicts.filter(seen_most, worker__in=active, enforced=False).count():
         yield (
             f"Gold is running out: {counted(count, 'active worker')} answered most of the "
-            f"{counted(left.gold, 'gold question')}. Gold never repeats, so after that they are judged only by "
-            "how they agree with others."
+            f"{counted(left.gold, 'gold question')}. Gold never repeats, so after that they are judged "
+            "only by how they agree with others."
         )

@@ -183,7 +183,7 @@ def test_a_question_removed_during_the_lease_costs_the_worker_no_other_answer(pr
 
 def test_an_imported_answer_is_not_asked_for_again(project):
     stock(project, work=2)
-    answers.store(project, Batch.Kind.API, ["q0"], ["ann"], ["right"])
+    answers.store(project, Batch.Kind.API, ["q0"], ["ann"], ["red"])
     assert names(ask(project, "ann").assignment) == ["q1"]
 
 
@@ -194,14 +194,15 @@ def test_the_gold_share_falls_as_a_worker_is_proven(project):
     assert gold[-1] <= 4
 
 
-def test_a_project_with_400_workers_and_20_gold_questions_runs_to_the_end(project, run_jobs):
-    stock(project, work=600, gold=20, hit_size=5)
+def test_a_project_with_400_workers_and_20_gold_questions_runs_to_the_end(project):
+    stock(project, work=400, gold=20, hit_size=3)
     for turn in range(4000):
         if hit := ask(project, f"w{turn % 400}").assignment:
             answer(hit)
         elif not project.openings.filter(wanted__gt=0).exists():
             break
-    assert project.openings.exclude(finished_label="").count() == 600
+    assert project.verdicts.count() == 400
+    assert project.openings.exclude(finished_label="").count() == 400
 
 
 STEPS = st.lists(

@@ -63,7 +63,7 @@ class QuestionForm(forms.Form):
     )
 
     def row(self, stored_key: list[str] | None = None) -> QuestionRow:
-        """Raises `InputError`. A `stored_key` that the operator left alone stands, with any sets not shown."""
+        """Raises `InputError`. A `stored_key` that was left alone stands, with any sets not shown."""
         data = self.cleaned_data
         if not (data["text"] or data["image_url"] or data["audio_url"]):
             raise InputError("Write the question, or give an image or a recording.")
