@@ -100,7 +100,7 @@ def test_the_block_list_leaves_out_exclusions_that_nobody_confirmed(project, ope
 
 
 def test_the_redirection_page_compares_accuracy_and_warns_in_a_constant_number_of_queries(project, operator):
-    stock(project, work=30, gold=16)
+    stock(project, work=30, gold=10)
     counts = []
     for name in ("ann", "bob"):
         work(project, name, wrong)

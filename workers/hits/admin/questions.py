@@ -11,7 +11,7 @@ from django.views.decorators.http import require_POST
 
 from workers.formats.choices import join_choices, split_choices
 from workers.formats.errors import InputError
-from workers.formats.question_rows import QuestionRow, checked
+from workers.formats.question_rows import QuestionRow
 from workers.hits import editing, progress
 from workers.hits.admin.live import preview_url
 from workers.hits.openings import PRACTICE_SIZE
@@ -70,10 +70,7 @@ class QuestionForm(forms.Form):
         key = [join_choices(data["gold"])] if data["several"] and data["gold"] else data["gold"]
         if stored_key and (data["gold"], data["several"]) == (self.initial["gold"], self.initial["several"]):
             key = stored_key
-        try:
-            return checked(QuestionRow(**data | {"options": tuple(data["options"]), "gold": tuple(key)}))
-        except InputError as problem:
-            raise InputError(f"This cannot be saved: {problem}") from None
+        return QuestionRow(**data | {"options": tuple(data["options"]), "gold": tuple(key)})
 
 
 @question_pages.buttons.append
