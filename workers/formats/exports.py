@@ -80,15 +80,25 @@ def _with(table: Table, *added: pl.Series) -> Table:
 def _plain(table: Table) -> Export:
     named = [table.find("label")] if table.find("label") else [table.find(name) for name in columns.LABEL]
     answers = [name for name in named if name]
-    gold = table.find(*columns.GOLD)
+    gold, question = table.find(*columns.GOLD), table.find(*columns.QUESTION)
+    wording, task = table.find("question"), table.find("task")
+    # Beside `task`, `question` may be a wording that several tasks share.
+    if (
+        task
+        and question
+        and question == wording
+        and table.frame[task].n_unique() > table.frame[question].n_unique()
+    ):
+        question = task
+    text = table.find(*columns.TEXT) or (wording if wording != question else None)
     return Export(
         PLAIN,
         table,
-        question=table.find(*columns.QUESTION),
+        question=question,
         worker=table.find(*columns.WORKER),
         answers=answers,
         gold=dict.fromkeys(table.header, gold) if gold else {},
-        shown=[name for name in [table.find(*columns.TEXT)] if name],
+        shown=[text] if text else (),
         seconds=table.find(*columns.SECONDS),
         submitted=table.find(*columns.TIME),
         status=table.find(*columns.STATUS),

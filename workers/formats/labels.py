@@ -14,10 +14,12 @@ def labels_of(cells: pl.Series, separator: str = "") -> pl.Series:
     return cells.replace(changes) if changes else cells
 
 
-def implied_separator(cells: pl.Series) -> str:
+def implied_separator(cells: pl.Series, decimal_comma: bool) -> str:
     """`;` or `,` where two cells list the same things in another order. Otherwise they are punctuation."""
     distinct = cells.unique()
     distinct = distinct.filter(~distinct.str.contains(r"^[\[{]|[|\n]"))
+    if decimal_comma:
+        distinct = distinct.filter(~distinct.str.contains(r"^-?\d+,\d+$"))
     for separator in ";,":
         lists = distinct.filter(distinct.str.contains(separator, literal=True)).str.split(separator)
         lists = lists.list.eval(pl.element().str.strip_chars()).unique()

@@ -72,7 +72,7 @@ def slots(export: Export, layout: Layout) -> list[Slot]:
         if wide == "workers":
             return [Slot(label, ids, None, gold) for label in labels]
         return [Slot(label, None, ids, None) for label in labels]
-    questions = [question or table.find("id") for question in questions]
+    questions = [question or _shared_id(export, {worker, *labels}) for question in questions]
     for role, found in (("worker", worker), ("question", all(questions))):
         if not found:
             dropped = f" Dropped as personal data: {quoted(table.dropped)}." if table.dropped else ""
@@ -95,6 +95,13 @@ def slots(export: Export, layout: Layout) -> list[Slot]:
     ]
 
 
+def _shared_id(export: Export, taken: set[str | None]) -> str | None:
+    """A column named `id` is the question's, unless it may just number the rows."""
+    name = export.table.find("id")
+    others = _other_columns(export, {name, *taken, *export.answers})
+    return None if name and others and export.table.frame[name].is_unique().all() else name
+
+
 def _implied_wide(export: Export, question: str | None, worker: str | None, labels: list[str]) -> str:
     """A wide table names one of question and worker, once in each row, and has no label column."""
     table = export.table
@@ -105,7 +112,8 @@ def _implied_wide(export: Export, question: str | None, worker: str | None, labe
     if question or worker:
         return "workers" if question else "questions"
     raise ChoiceNeeded(
-        f"{table.name} looks like a wide table, but its header does not say what a row stands for.",
+        f"{table.name} has no header of question, worker and label. "
+        "Add one or, if it is a wide table, say what its columns stand for.",
         "wide",
         "--wide",
         {

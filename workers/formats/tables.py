@@ -193,6 +193,8 @@ def _without_total(table: Table) -> Table:
     word, *sums = filter(None, cells)
     if (
         columns.key(word) in ("total", "totals", "grandtotal")
+        # A full row of a long table is an answer to a question of that name.
+        and (not all(cells) or columns.known_names(table.header) < 2)
         and not any(character.isalpha() for character in "".join(sums))
         and (table.frame[table.header[cells.index(word)]] == word).sum() == 1
     ):

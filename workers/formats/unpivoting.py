@@ -67,7 +67,7 @@ def gather(export: Export, slots: Sequence[Slot], layout: Layout) -> Gathered:
     long = replace(table, frame=_unpivoted(export, slots, layout))
     if layout.missing:
         long = long.without(long.frame["label"] == layout.missing, f"marked {layout.missing}")
-    separator = layout.choice_separator or implied_separator(long.frame["label"])
+    separator = layout.choice_separator or implied_separator(long.frame["label"], table.decimal_comma)
     if separator and not layout.choice_separator:
         report.notes.append(f"Read {separator!r} in an answer as parting several choices, in any order.")
     long = _labelled(long, slots, separator, layout)

@@ -164,3 +164,21 @@ def test_bans_and_rejections_are_read_from_a_plain_table(read):
 def test_an_unreadable_time_column_can_be_left_out(read):
     content = "task,worker,label,duration,date\n1,a,x,a while,Monday\n"
     assert read(content, seconds_column="none", time_column="none").report.answers == 1
+
+
+def test_tasks_that_share_a_wording_stay_apart(read):
+    assert read("question,task,worker,label\nWhy?,1,w,x\nWhy?,2,w,y\n").texts == {"1": "Why?", "2": "Why?"}
+
+
+def test_an_id_that_may_number_the_rows_is_not_taken_for_the_question(read):
+    assert read("id,worker,label\n1,v,x\n2,w,y\n").names("question") == ["1", "2"]
+    with pytest.raises(ChoiceNeeded, match="--question-column"):
+        read("id,image,worker,label\n1,a.png,v,x\n2,a.png,w,y\n")
+
+
+def test_decimal_commas_do_not_part_choices(read):
+    assert read("task;worker;label\nt;v;0,5\nt;w;5,0\n").names("label") == ["0,5", "5,0"]
+
+
+def test_a_question_may_be_named_total(read):
+    assert read(HEAD + "q,1,2\ntotal,1,1\n").names("question") == ["q", "total"]
