@@ -1,14 +1,14 @@
 """The paper's three experiments, with its recipe and the default on the same splits."""
 
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal, get_args
 
 import numpy as np
 
 from tasks_moderation.learning.classifier import Classifier
-from tasks_moderation.learning.crowd import crowd_labels, keep_votes
+from tasks_moderation.learning.crowd import CrowdLabel, crowd_labels, keep_votes
 from tasks_moderation.learning.facts import GROUPS, Group, group_of
 from tasks_moderation.learning.features import RECIPES, Features, Recipe
 from tasks_moderation.learning.merging import STRATEGIES, Strategy
@@ -38,7 +38,7 @@ def share_name(share: float, crowd: bool) -> str:
 @dataclass(frozen=True)
 class Split:
     training: Sequence[Posting]
-    """In a random order."""
+    """In the order in which experts take them."""
     test: Codes
     """Rows of the trial's postings, all labelled by experts."""
 
@@ -99,16 +99,24 @@ class Trial:
         raise InputError("No split keeps requesters and near-copies together with both labels on each side.")
 
     def expert_labels(self, split: Split, share: float = 1.0) -> dict[str, Label]:
-        """A random share of the training side's. Smaller shares lie within larger ones."""
+        """The first so many of the training side's."""
         ids = [posting.id for posting in split.training if posting.id in self.expert]
         return {name: self.expert[name] for name in ids[: round(share * len(ids))]}
 
-    def crowd_labels(self, split: Split, gold: Labels) -> dict[str, Label]:
+    def _crowd(self, split: Split, gold: Labels) -> dict[str, CrowdLabel]:
         if not self.votes:
             return {}
         training = {posting.id for posting in split.training}
         kept = np.array([name in training for name in self.votes.questions])[self.votes.question]
-        return {name: each.label for name, each in crowd_labels(keep_votes(self.votes, kept), gold).items()}
+        return crowd_labels(keep_votes(self.votes, kept), gold)
+
+    def crowd_labels(self, split: Split, gold: Labels) -> dict[str, Label]:
+        return {name: each.label for name, each in self._crowd(split, gold).items()}
+
+    def triaged(self, split: Split) -> Split:
+        """The same split with the postings that the crowd, given no gold, most suspects first."""
+        chances = {name: each.p_improper for name, each in self._crowd(split, {}).items()}
+        return replace(split, training=sorted(split.training, key=lambda each: -chances.get(each.id, 1.0)))
 
     def auc(self, split: Split, recipe: Recipe, labels: Labels, groups: Collection[Group] = GROUPS) -> float:
         taught, improper = labelled(self.postings, labels)

@@ -175,6 +175,8 @@ class FactCoder:
 
 def describe(name: str, value: float | str) -> str:
     shown = f"{value:.10g}" if isinstance(value, float) else value or "not given"
+    if len(shown) >= _LONGEST_VALUE:
+        shown = shown.rstrip() + "…"
     return f"{name.replace('_', ' ')}: {shown}"
 
 

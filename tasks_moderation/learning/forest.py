@@ -90,7 +90,7 @@ class Forest:
             node = child
         moved = np.bincount(np.concatenate(cells), np.concatenate(changes), table.size).reshape(table.shape)
         moved = moved / len(self.roots)
-        # Every root's share is a half, whose log-odds are 0. The curve's secant spreads them over the columns.
+        # Every root's share is a half, whose log-odds are 0. The secant spreads them over the columns.
         net = moved.sum(axis=1, keepdims=True)
         net[np.abs(net) < 1e-9] = 1e-9
         return moved * (self.trust * _MARGIN_PER_LOG_ODDS * _log_odds(0.5 + net) / net)

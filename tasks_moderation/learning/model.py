@@ -1,18 +1,25 @@
 """A trained model: it scores postings, says why, and is stored as data."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal, Self
+
+import numpy as np
 
 from tasks_moderation.learning import storage
 from tasks_moderation.learning.classifier import Classifier
 from tasks_moderation.learning.features import RECIPES, Features, Recipe
 from tasks_moderation.learning.merging import Strategy
-from tasks_moderation.learning.postings import Posting
+from tasks_moderation.learning.postings import Labels, Posting
 from tasks_moderation.learning.reasons import Reason, explain
-from tasks_moderation.learning.summary import Summary
+from tasks_moderation.learning.summary import Summary, measure
 from tasks_moderation.learning.terms import Batch, batches
-from tasks_moderation.learning.validation import Calibration, check_target_recall
+from tasks_moderation.learning.validation import (
+    Calibration,
+    check_target_recall,
+    labels_needed,
+    threshold_for,
+)
 from workers.formats.errors import InputError
 from workers.stats.answers import Floats
 from workers.stats.results import Progress
@@ -71,6 +78,16 @@ class Model:
             for risk, reasons in zip(risks, explain(self.classifier, batch, features, gains), strict=True):
                 scores.append(Score(risk, "review" if risk >= self.threshold else "allow", reasons))
         return scores
+
+    def for_recall(self, target_recall: float, expert: Labels) -> Self:
+        """The same classifier, with the threshold and held-out figures for this recall."""
+        options = replace(self.options, target_recall=target_recall)
+        labels = np.array([expert.get(posting, "") for posting in self.held_out.ids])
+        risks, improper = self.held_out.risks[labels != ""], labels[labels != ""] == "improper"
+        needed = labels_needed(int(improper.sum()), int((~improper).sum()), target_recall)
+        summary = replace(self.summary, labels_needed=needed, **measure(risks, improper, target_recall))
+        threshold = 0.0 if needed.total else threshold_for(risks[improper], target_recall)
+        return replace(self, options=options, threshold=threshold, summary=summary)
 
     def to_bytes(self) -> bytes:
         return storage.dump(self)

@@ -66,11 +66,18 @@ class _Folds(dict[int, str]):
 
 
 _FOLDS = _Folds()
+_UNUSUAL = re.compile(r"[^\n -~][^a-z]*")
+
+
+def _folded(found: re.Match[str]) -> str:
+    return found[0].translate(_FOLDS)
 
 
 def normalise(text: str) -> str:
     """`text` without case, width, accents, invisible characters or look-alikes. For matching, not display."""
-    return _STAND_IN.sub(lambda found: _STAND_INS[found[0]], text.translate(_FOLDS))
+    # Looking up every character is slow unless all are ASCII, so mixed text has only the others looked up.
+    folded = text.translate(_FOLDS) if text.isascii() else _UNUSUAL.sub(_folded, text).lower()
+    return _STAND_IN.sub(lambda found: _STAND_INS[found[0]], folded)
 
 
 def code_points(text: str) -> NDArray[np.uint32]:

@@ -11,7 +11,7 @@ from tasks_moderation.learning.tokens import IDEOGRAPH, LETTER, MARK, kinds_of
 
 # Shapes that pass for one another within plain ASCII. Merging them would blur too many words for the
 # classifier, but a phrase is specific enough to bear it.
-_SAME_SHAPE = str.maketrans("l1|0345$@", "iiioeassa")
+_SAME_SHAPE = bytes.maketrans(b"l1|0345$@", b"iiioeassa")
 _ENDINGS = ("", "s", "es", "ed", "ing")
 
 
@@ -25,9 +25,9 @@ class Match:
 
 def skeleton(normalised: str) -> tuple[str, NDArray[np.intp]]:
     """The letters alone, and where each stands. Spaces and punctuation inside a word then hide nothing."""
-    codes = code_points(normalised.translate(_SAME_SHAPE))
+    codes = code_points(normalised.encode().translate(_SAME_SHAPE).decode())
     places = np.flatnonzero(kinds_of(codes) >= LETTER)
-    return codes[places].tobytes().decode("utf-32-le"), places
+    return codes.take(places).tobytes().decode("utf-32-le"), places
 
 
 def _occurrences(letters: str, sought: str) -> Iterator[int]:

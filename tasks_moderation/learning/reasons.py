@@ -1,6 +1,7 @@
 """The words and facts that raised a posting's risk."""
 
-from collections import Counter
+import re
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal
@@ -17,12 +18,21 @@ from workers.stats.answers import Codes, Floats
 
 Kind = Literal["word", "fact"]
 
-_MOST_WORDS, _MOST_FACTS, _MOST_FEATURES = 5, 3, 30
+_MOST_WORDS, _MOST_FACTS = 5, 3
+_TOP_FEATURES = {"word": 20, "fact": 10}
 _MOST_TERMS = 12
 _LONGEST_QUOTE = 60
+_PUNCTUATION = ' .,;:"()-\u2022\u3001\u3002\uff0c\uff1a\uff1b'
 # A word is worth naming if it is at least twice as common in improper postings, which "the" never is.
 _TELLING = np.log(2)
 _SLIGHTEST_FACT = 0.02
+_KATAKANA_PAIR = re.compile("[\u30a1-\u30fa\u30fc\uff66-\uff9f]{2}")
+# One letter, a hiragana ending, or only function words: true as a reason, but no use to a reader.
+_SAYS_NOTHING = re.compile(
+    r"\w?|[\u3041-\u3096]+|(?:(?:an?|and|are|as|at|be|by|for|from|if|in|is|it|of|on|or|our|that|the|then|this"
+    r"|to|us|we|will|with|you|your)\b[ ,.]*)+",
+    re.IGNORECASE,
+)
 
 
 @dataclass(frozen=True)
@@ -59,15 +69,28 @@ def _strongest_terms(classifier: Classifier, batch: Batch, gains: Gains) -> tupl
     return row[order], (spans - batch.text.starts[row, None])[order], terms.data[at][order]
 
 
+def _whole(text: str, start: int, end: int) -> tuple[int, int]:
+    """A run of katakana is one word, though its letters are separate tokens."""
+    while start and end - start < _LONGEST_QUOTE and _KATAKANA_PAIR.match(text, start - 1):
+        start -= 1
+    while end - start < _LONGEST_QUOTE and _KATAKANA_PAIR.match(text, end - 1):
+        end += 1
+    return start, end
+
+
 def _quoted(text: str, spans: Codes, gains: Floats) -> list[Reason]:
     """Terms that overlap or touch read as one phrase."""
     phrases: list[tuple[int, int, float]] = []
-    for (start, end), gain in zip(original_spans(text, spans).tolist(), gains.tolist(), strict=True):
+    for span, gain in zip(original_spans(text, spans).tolist(), gains.tolist(), strict=True):
+        start, end = _whole(text, *span)
         if phrases and start <= phrases[-1][1]:
             start, last_end, last_gain = phrases.pop()
             end, gain = max(end, last_end), gain + last_gain
         phrases.append((start, end, gain))
-    return [Reason("word", " ".join(text[a:b][:_LONGEST_QUOTE].split()), gain) for a, b, gain in phrases]
+    quotes = [
+        (" ".join(text[a:b][:_LONGEST_QUOTE].split()).strip(_PUNCTUATION), gain) for a, b, gain in phrases
+    ]
+    return [Reason("word", quote, gain) for quote, gain in quotes if not _SAYS_NOTHING.fullmatch(quote)]
 
 
 def _strongest(reasons: Iterable[Reason], count: int) -> list[Reason]:
@@ -95,17 +118,22 @@ def explain(
 
 
 def top_features(classifier: Classifier, postings: Sequence[Posting], sensitive: bool) -> list[Reason]:
-    """The reasons that weigh most over `postings`, each with its mean weight."""
-    totals: Counter[tuple[Kind, str]] = Counter()
+    """The words, then the facts, that weigh most over `postings`, each with its mean weight."""
+    totals: dict[tuple[Kind, str], float] = defaultdict(float)
+    numbers = {name.replace("_", " ") for name in classifier.coder.numbers}
     spelling: dict[str, str] = {}
     for part in batches(postings):
         batch = Batch(postings[part], sensitive)
         features = Features.of_batch(batch, classifier.vocabulary.recipe)
         for reasons in explain(classifier, batch, features, classifier.gains(features)):
-            totals.update(
-                {(r.kind, spelling.setdefault(normalise(r.text), r.text)): r.weight for r in reasons}
-            )
+            for reason in reasons:
+                name = reason.text.partition(": ")[0]
+                # A number takes a new value on nearly every posting, so it counts under its name alone.
+                text = name if reason.kind == "fact" and name in numbers else reason.text
+                totals[reason.kind, spelling.setdefault(normalise(text), text)] += reason.weight
+    ranked = [Reason(kind, text, total / len(postings)) for (kind, text), total in totals.items()]
     return [
-        Reason(kind, text, total / len(postings))
-        for (kind, text), total in totals.most_common(_MOST_FEATURES)
+        reason
+        for kind, count in _TOP_FEATURES.items()
+        for reason in _strongest((each for each in ranked if each.kind == kind), count)
     ]

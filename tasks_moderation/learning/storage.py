@@ -17,6 +17,8 @@ FORMAT = 1
 """Raise it with any change to the stored classes, or to how text becomes features."""
 
 MOST_BYTES = 1 << 30
+OPENING = b"crowdqc model\n"
+"""Tells a model from other zip files. Readers of zip skip it."""
 
 Stored = TypeVar("Stored")
 
@@ -24,6 +26,7 @@ Stored = TypeVar("Stored")
 def dump(value: object) -> bytes:
     """Equal values give equal bytes."""
     buffer = io.BytesIO()
+    buffer.write(OPENING)
     with zipfile.ZipFile(buffer, "w") as archive:
 
         def plain(part: Any) -> object:

@@ -10,12 +10,14 @@ from tasks_moderation.learning.model import HeldOut, Model, TrainingOptions
 from tasks_moderation.learning.near_copies import copy_groups
 from tasks_moderation.learning.postings import Labels, Posting, labelled
 from tasks_moderation.learning.reasons import top_features
-from tasks_moderation.learning.summary import Summary, Workload, measure
+from tasks_moderation.learning.summary import Summary
 from tasks_moderation.learning.validation import Calibration, deal, labels_needed, strictest_groups
 from workers.formats.errors import InputError
 from workers.stats.results import Progress
 
-FOLDS = 5
+_MANY_POSTINGS = 20_000
+"""From here on three folds measure as well as five, in half the time."""
+_POSTINGS_EXPLAINED = 500
 
 
 def train(
@@ -40,13 +42,16 @@ def train(
             f"and there are {improper.sum()} and {(taught & ~improper).sum()}."
         )
 
-    report(0.0, "Reading the postings")
-    features = Features.of(postings, options.recipe, options.sensitive)
+    features = Features.of(
+        postings, options.recipe, options.sensitive, lambda done, step: report(0.25 * done, step)
+    )
+    report(0.25, "Finding near-copies")
     groups, grouping = strictest_groups(postings, copy_groups(postings), improper, taught)
-    folds = deal(groups, (improper, ~improper), [1 / FOLDS] * FOLDS, np.random.default_rng(0))
+    count = 3 if len(postings) >= _MANY_POSTINGS else 5
+    folds = deal(groups, (improper, ~improper), [1 / count] * count, np.random.default_rng(0))
     margins = np.zeros(len(postings))
     for fold in np.unique(folds):
-        report(0.2 + 0.6 * fold / FOLDS, "Cross-validating")
+        report(0.35 + 0.45 * fold / count, "Cross-validating")
         inside, outside = np.flatnonzero(taught & (folds != fold)), np.flatnonzero(folds == fold)
         if 0 < improper[inside].sum() < len(inside):
             margins[outside] = Classifier.fit(features[inside], improper[inside]).margins(features[outside])
@@ -54,24 +59,18 @@ def train(
     report(0.8, "Fitting")
     classifier = Classifier.fit(features[np.flatnonzero(taught)], improper[taught])
     calibration = Calibration.fit(margins, np.where(judged, rejected, improper))
-    risks = calibration.risk(margins)
-    needed = labels_needed(int(rejected.sum()), int((judged & ~rejected).sum()), options.target_recall)
-    threshold = (
-        0.0 if needed.total else Workload.at(options.target_recall, risks[judged], rejected[judged]).threshold
-    )
-    shown = np.flatnonzero(improper)[:300]
+    shown = np.random.default_rng(0).permutation(np.flatnonzero(improper))[:_POSTINGS_EXPLAINED]
     summary = Summary(
         expert_labels=int(judged.sum()),
         crowd_labels=sum(each.id in crowd for each in postings),
         disagreements=sum(crowd.get(p.id, label) != label for p in postings if (label := expert.get(p.id))),
         trained_on=int(taught.sum()),
         trained_on_improper=int(improper.sum()),
-        labels_needed=needed,
+        labels_needed=labels_needed(0, 0),
         grouping=grouping,
         top_features=top_features(classifier, [postings[row] for row in shown], options.sensitive),
-        **measure(risks[judged], rejected[judged], options.target_recall),
     )
+    held_out = HeldOut([posting.id for posting in postings], calibration.risk(margins))
+    model = Model(options, classifier, calibration, 0.0, held_out, summary)
     report(1.0, "Done")
-    return Model(
-        options, classifier, calibration, threshold, HeldOut([p.id for p in postings], risks), summary
-    )
+    return model.for_recall(options.target_recall, expert)

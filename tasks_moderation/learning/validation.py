@@ -67,7 +67,7 @@ def strictest_groups(
 def deal(groups: Codes, sides: Sequence[Mask], shares: Sequence[float], rng: np.random.Generator) -> Codes:
     """A part for each posting. Groups stay whole, and each part gets about its share of each side."""
     sizes = np.column_stack([np.bincount(groups, side) / max(side.sum(), 1) for side in sides])
-    room = np.outer(shares, np.ones(len(sides)))
+    room = np.outer(shares, np.ones(len(sides))) + rng.uniform(0, 1e-9, (len(shares), 1))  # Breaks ties.
     part = np.zeros(len(sizes), dtype=np.intp)
     # Large groups tend to go first, so that small ones can even things out.
     for group in np.argsort(-sizes.max(axis=1) * rng.exponential(size=len(sizes)), kind="stable"):

@@ -32,15 +32,15 @@ def describe_model(model: Model) -> Iterator[str]:
     yield f"Trained on {summary.trained_on:,} postings, {summary.trained_on_improper:,} of them improper."
     if summary.crowd_labels:
         yield (
-            f"Experts labelled {summary.expert_labels:,} and the crowd {summary.crowd_labels:,}. They disagree "
-            f"on {summary.disagreements:,}, settled as {model.options.strategy.name}."
+            f"Experts labelled {summary.expert_labels:,} and the crowd {summary.crowd_labels:,}. "
+            f"They disagree on {summary.disagreements:,}, settled as {model.options.strategy.name}."
         )
     if summary.auc is not None:
         yield f"AUC on held-out expert labels: {summary.auc:.3f}. Kept on one side: {summary.grouping}."
     if (needed := summary.labels_needed).total:
         yield (
-            f"Every posting will go to review: measuring {model.options.target_recall:.1%} recall takes expert "
-            f"labels on {needed.improper} more improper and {needed.proper} more proper postings."
+            f"Every posting will go to review: measuring {model.options.target_recall:.1%} recall takes "
+            f"expert labels on {needed.improper} more improper and {needed.proper} more proper postings."
         )
     else:
         yield f"Postings with a risk of {model.threshold:.3g} or more will go to review.\n"
@@ -53,8 +53,10 @@ def describe_model(model: Model) -> Iterator[str]:
             for each in summary.workload
         ]
         yield from table(("Target recall", "Caught", "Sent to review", "Improper among them"), rows)
-    if summary.top_features:
-        yield "\nStrongest signs: " + ", ".join(map(str, summary.top_features[:10]))
+    yield ""
+    for kind in ("word", "fact"):
+        if signs := [str(each) for each in summary.top_features if each.kind == kind]:
+            yield f"Most telling {kind}s: {'; '.join(signs[:6])}"
 
 
 def _cell(result: Result) -> str:

@@ -16,13 +16,22 @@ from tasks_moderation.learning.merging import STRATEGIES, Strategy
 from tasks_moderation.learning.model import Model, TrainingOptions
 from tasks_moderation.learning.phrases import Phrases
 from tasks_moderation.learning.red_flags import DEFAULT_RULES
+from tasks_moderation.learning.storage import OPENING
 from tasks_moderation.learning.training import train
 from tasks_moderation.management.printouts import describe_model, describe_results
 from workers.formats.errors import InputError
 from workers.formats.writing import replacing, write_csv
+from workers.report.outputs import is_stream
 from workers.screening.management.file_command import FileCommand, printable, progress_bar
 
 MOST_SPLITS = 1000
+SCORE_COLUMNS = ("id", "risk", "decision", "reasons")
+RESULT_COLUMNS = ("experiment", "setting", "splits", "recipe", "auc", "standard_error")
+_OPENINGS = {
+    "train": OPENING,
+    "score": ",".join(SCORE_COLUMNS).encode(),
+    "evaluate": ",".join(RESULT_COLUMNS).encode(),
+}
 
 
 class Command(FileCommand):
@@ -70,13 +79,13 @@ class Command(FileCommand):
 
     def handle(self, *args: Any, **options: Any) -> None:
         output = "model" if options["action"] == "train" else "out"
-        inputs = [options.get(name) for name in ("postings", "votes", "model") if name != output]
-        if options[output] and options[output].resolve() in [path.resolve() for path in inputs if path]:
-            raise InputError(f"--{output} would replace the input {options[output]}. Choose another file.")
+        if options[output]:
+            _check_output(options[output], _OPENINGS[options["action"]], f"--{output}")
+        self._messages = self.stderr if options[output] and is_stream(options[output]) else self.stdout
         getattr(self, f"_{options['action']}")(options)
 
     def _say(self, lines: Iterable[str]) -> None:
-        self.stdout.write(printable("\n".join(lines)))
+        self._messages.write(printable("\n".join(lines)), style_func=str)
 
     def _read(self, options: dict[str, Any]) -> Corpus:
         corpus = read_corpus(options["postings"], options.get("votes"))
@@ -113,7 +122,7 @@ class Command(FileCommand):
             broken = dict.fromkeys(f'hard rule: "{match.phrase}"' for match in hard.find(posting.text))
             reasons = "; ".join([*broken, *map(str, score.reasons)])
             rows.append((posting.id, score.risk, "review" if broken else score.decision, reasons))
-        write_csv(options["out"], ("id", "risk", "decision", "reasons"), rows)
+        write_csv(options["out"], SCORE_COLUMNS, rows)
         reviewed = sum(decision == "review" for _, _, decision, _ in rows)
         self._say(
             [f"Scored {len(rows):,} postings, {reviewed:,} of them for review. Wrote {options['out']}."]
@@ -131,9 +140,21 @@ class Command(FileCommand):
         if options["out"]:
             write_csv(
                 options["out"],
-                ("experiment", "setting", "splits", "recipe", "auc", "standard_error"),
+                RESULT_COLUMNS,
                 [(r.experiment, r.setting, r.splitting, r.recipe, r.mean, r.standard_error) for r in results],
             )
+
+
+def _check_output(path: Path, opening: bytes, option: str) -> None:
+    """Before any work, refuse to replace anything but the action's own earlier output."""
+    if path.is_dir():
+        raise InputError(f"{path} is a folder. Give {option} the name of a file.")
+    if path.is_file():
+        with path.open("rb") as file:
+            if file.read(len(opening)) not in (opening, b""):
+                raise InputError(
+                    f"{path} exists and is not an earlier result. Move it, or choose another {option}."
+                )
 
 
 @contextmanager
