@@ -1,6 +1,6 @@
 """Time and memory of screening and aggregation on simulated answers, against crowd-kit.
 
-    python -m benchmarks.screening_speed [--answers N] [--peer PYTHON]
+    python -m benchmarks.screening_speed [--answers N] [--peer PYTHON] [--only JOB ...]
 
 PYTHON is an interpreter that has crowd-kit. Each measurement runs in a process of its own, and starts from
 columns of text in memory. Only `screen` is given the gold. Memory is that process's peak.
@@ -28,11 +28,15 @@ from workers.stats.screening import screen
 
 OPTIONS, VOTES, PER_WORKER = 4, 5, 100
 
+JOBS = "screen", "default", "dawid-skene"
+
 PEER = """
 import json, pickle, resource, sys, time
 import pandas
 from crowdkit.aggregation import DawidSkene
 frame = pandas.DataFrame(pickle.load(open(sys.argv[1], "rb"))[0])
+if sys.argv[2] == "integer":
+    frame = frame.apply(lambda column: pandas.factorize(column)[0])
 wall, cpu, model = time.perf_counter(), time.process_time(), DawidSkene()
 model.fit_predict(frame)
 peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
@@ -130,6 +134,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--answers", type=int, default=1_000_000)
     parser.add_argument("--peer")
+    parser.add_argument("--only", choices=JOBS, nargs="+", default=JOBS)
     parser.add_argument("--measure", nargs=2, help=argparse.SUPPRESS)
     arguments = parser.parse_args()
     if arguments.measure:
@@ -140,11 +145,11 @@ def main() -> None:
         # A child's peak memory starts from its parent's, so the parent stays small.
         with ProcessPoolExecutor(1) as pool:
             pool.submit(prepare, arguments.answers, ours).result()
-        for job in "screen", "default", "dawid-skene":
+        for job in arguments.only:
             name = job if job == "screen" else f"aggregate, {job}"
             report(name, sys.executable, "-m", "benchmarks.screening_speed", "--measure", job, ours)
-        if arguments.peer:
-            report("crowd-kit, Dawid-Skene", arguments.peer, "-c", PEER, ours)
+        for ids in ("text", "integer") if arguments.peer else ():
+            report(f"crowd-kit, Dawid-Skene, {ids} ids", arguments.peer, "-c", PEER, ours, ids)
     return live()
 
 

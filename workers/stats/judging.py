@@ -37,7 +37,7 @@ def judge(
         if by_mixture
         else published.reasons(gold, policy),
         flags=flags.joined(shown),
-        certain=np.array(both, dtype=bool) & verdicts.certain(standing),
+        certain=np.array(both, dtype=bool) & verdicts.certain(evidence, standing),
         ability=standing.ability if by_mixture else gold.ability,
         ability_se=standing.ability_se if by_mixture else gold.ability_se,
         mixture_ability=standing.ability,

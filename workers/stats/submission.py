@@ -107,8 +107,9 @@ class Submission:
         ignored = votes.gold & np.array([each.set_aside for each in self._before], dtype=bool)
         log_answers[ignored] = 0
 
+        alone = ~votes.gold & (self._counted == 0)
         ease = difficulty @ population.typical_knows
-        reference = Reference.of(votes, truth, truth[votes.backs], ease).without(ignored)
+        reference = Reference.of(votes, truth, truth[votes.backs], ease).without(ignored | alone)
         more, sums = evidence.gather(votes, tally, reference, self._rank), found["sums"]
         more["log_answers"], more["log_gold"] = log_answers.sum(axis=0), votes.gold @ log_answers[:, PLAIN]
         more["log_habits"] = tally.log_likelihoods() - before.log_likelihoods()

@@ -113,6 +113,25 @@ def test_a_sleeper_is_stopped_within_three_hits_of_turning(turned):
     assert sum(row.verdict[0] not in CLEARED and "sleeper" in row.flags[0] for row in ends) >= 9
 
 
+def test_giving_the_commonest_class_where_it_is_right_neither_excludes_nor_turns_anyone():
+    rng = np.random.default_rng(0)
+    truth = {f"q{q}": "yes" if q % 10 == 0 else "no" for q in range(600)}
+    rows = [
+        (q, f"w{w}", key if rng.random() < 0.9 else "yes")
+        for q, key in truth.items()
+        for w in rng.choice(20, 2, False)
+    ]
+    found = screen(from_rows(rows, gold=dict(list(truth.items())[:60])))
+    known = dict(zip(found.questions.question, found.questions.state, strict=True))
+    easy = [LiveAnswer(q, "no", known[q]) for q, key in truth.items() if key == "no"]
+    for state in b"", found.workers.state[0]:
+        for start in range(0, 60, 20):
+            row = absorb(found.population, Policy(), "w", state, easy[start : start + 20]).workers
+            state = row.state[0]
+            assert row.p_fraud[0] < 0.9
+            assert "sleeper" not in row.flags[0]
+
+
 def test_a_state_stops_growing():
     rng, state, sizes = np.random.default_rng(0), b"", []
     for _ in range(40):

@@ -81,7 +81,9 @@ def fit_crowd(
 
     log_seconds, usual_seconds = flags.usual_log_seconds(fit.votes, answers.seconds, fit.honest_votes)
     population = replace(_described(answers, fit), log_seconds=usual_seconds)
-    found = _evidence(answers, fit, reference.without(ignored), population, log_seconds)
+    # The commonest class is a fair bet on a question that nobody else answered, but it marks no answer.
+    alone = ~votes.gold & (np.bincount(votes.question)[votes.question] == 1)
+    found = _evidence(answers, fit, reference.without(ignored | alone), population, log_seconds)
     _note_findings(found, np.unique(answers.worker[asleep]), ring, shared)
     return Crowd(fit, population, found[:workers], health, bool(keys_in_doubt), log_seconds)
 

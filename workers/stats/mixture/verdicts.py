@@ -4,12 +4,14 @@ from dataclasses import dataclass
 from typing import Literal, Self
 
 import numpy as np
+from scipy.special import expit, logit
 
 from workers.stats.answers import Floats, Mask
 from workers.stats.mixture.agreement import z_score
 from workers.stats.mixture.habits import stories
 from workers.stats.mixture.model import (
     ABILITIES,
+    BIASED,
     KNOWS,
     NOT_READING,
     PLAIN,
@@ -46,8 +48,12 @@ PROTECTING_Z = 2.0
 """Nobody who beats their own answers shuffled by this much is excluded."""
 
 CERTAIN_ABOVE = 0.99
+_CERTAIN_MISSES = 6
 _CERTAIN_ODDS = 200
 """How much likelier not reading must make the answers: a high share of cheats cannot supply the odds."""
+
+_HABIT_ODDS = 3
+_MODEST = Population()
 
 _UNMODELLED = 0.05
 """Workers who read in some way that the model lacks, for each who does not read."""
@@ -75,21 +81,19 @@ class Standing:
 
     @classmethod
     def of(cls, sums: np.ndarray, population: Population) -> Self:
-        belief = log_normalise(stories(sums["log_answers"], sums["log_habits"]) + population.log_prior)
-        odds = belief[:, NOT_READING] - np.logaddexp.reduce(belief[:, :NOT_READING], axis=1)
-        prior = population.stories[-1]
+        log_odds = _log_odds(sums, population)
         ability, ability_se = abilities(sums["log_answers"][:, PLAIN], population)
         z = z_score(sums["agreement"])
         ranked = sums["rank_agreement"][:, 1] > 0
         z = np.where(ranked, np.maximum(z, z_score(sums["rank_agreement"])), z)
         # Beating a shuffle by a wide margin shows reading even where neither honest story fits.
         unmodelled = _UNMODELLED * np.expm1((z.clip(PROTECTING_Z, 30) ** 2 - PROTECTING_Z**2) / 2)
-        not_reading = np.exp(belief[:, NOT_READING])
+        not_reading = expit(log_odds + logit(population.stories[-1]))
         p_fraud = not_reading / (1 + not_reading * unmodelled)
         return cls(
             p_fraud=p_fraud,
             cleared=(p_fraud < CLEAR_BELOW) & (z >= CLEARING_Z) & (sums["judged"] >= _FEWEST_ANSWERS),
-            log_odds=odds - np.log(prior / (1 - prior)),
+            log_odds=log_odds,
             z=z,
             ability=ability,
             ability_se=ability_se,
@@ -135,13 +139,30 @@ def verdict(ground: Ground) -> Verdict:
     return ground if ground == "retain" or ground == "redirect" or ground == "exclude" else "probation"
 
 
-def certain(standing: Standing) -> Mask:
+def certain(evidence: np.ndarray, standing: Standing) -> Mask:
     """Whether an exclusion would be sure enough to enforce, though it is looked for after every HIT."""
+    sums = evidence["sums"]
+    # A sleeper is judged on a stretch that was picked for being their worst.
+    odds = _CERTAIN_ODDS * np.where(evidence["sleeper"], 10, 1)
     return (
         (standing.p_fraud >= CERTAIN_ABOVE)
-        & (standing.log_odds >= np.log(_CERTAIN_ODDS))
+        & (standing.log_odds >= np.log(odds))
         & (standing.z < CLEARING_Z)
+        & (sums["checked"] >= sums["right"] + _CERTAIN_MISSES)
     )
+
+
+def _log_odds(sums: np.ndarray, population: Population) -> Floats:
+    """Where one class is by far the commonest, careful workers choose it over and over too.
+
+    So a habit counts for only so much. The rest must come from missing what a modest reader would get.
+    """
+    weight = stories(sums["log_answers"], sums["log_habits"])
+    honest = np.logaddexp.reduce((weight + population.log_prior)[:, :NOT_READING], axis=1)
+    honest -= np.log1p(-population.stories[-1])
+    modest = _MODEST if population.ability > _MODEST.ability else population
+    despite_habit = np.log(_HABIT_ODDS) - log_evidence(sums["log_answers"][:, BIASED], modest)
+    return np.minimum(weight[:, NOT_READING] - honest, np.maximum(-honest, despite_habit))
 
 
 def _expected_accuracy(sums: np.ndarray, ability: Floats, population: Population) -> Floats:
