@@ -13,7 +13,7 @@ from workers.stats.routing.profile import Profile, difficulty_for, gold_share, s
 
 _RETAIN_SUCCESS = 0.78
 _NEWCOMER_SUCCESS = 0.70
-_GOLD_CANDIDATES = 300
+_GOLD_REACH = 120
 _TYPICAL_DIFFICULTY_SE = 1.0
 _HARDEST = 20.0
 _EASED_BY_SKIPS = 4.0
@@ -49,7 +49,8 @@ def plan_hit(policy: RoutingPolicy, profile: Profile, options: float) -> Plan:
     # Passing over hard questions flatters a worker's ability, which would bring them still harder ones.
     target -= _EASED_BY_SKIPS * profile.skips / max(profile.answers + profile.skips, policy.hit_size)
     target = min(target, _HARDEST, math.inf if profile.ceiling is None else profile.ceiling)
-    return Plan(target, profile.ceiling, _REACH_IN_HITS * policy.hit_size, _GOLD_CANDIDATES)
+    reach = _REACH_IN_HITS * policy.hit_size
+    return Plan(target, profile.ceiling, reach, max(_GOLD_REACH, reach))
 
 
 def compose_hit(
