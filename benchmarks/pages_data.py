@@ -1,6 +1,8 @@
 """A large simulated marketplace. All its workers and answers are in one project, the hardest case."""
 
+import csv
 from datetime import timedelta
+from importlib.resources import files
 from uuid import uuid4
 
 import numpy as np
@@ -8,6 +10,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from benchmarks.load_crowd import OPTIONS
+from tasks_moderation import desks, intake, retraining
 from workers.formats.question_rows import QuestionRow
 from workers.hits.models import Assignment, Participation
 from workers.platforms import bulk, jobs
@@ -15,10 +18,12 @@ from workers.platforms.audit import Actor
 from workers.platforms.models import Platform
 from workers.projects import names, projects, questions
 from workers.projects.models import Answer, Batch, Project
+from workers.screening import appeals, decisions
 from workers.simulation.crowds import make_crowd
 
 ACTOR = Actor("benchmark")
 GOLD_EACH, OTHERS_EACH = 4, 6
+LABELLED_POSTINGS = 2_000
 
 
 def fill_project(platform: Platform, workers: int) -> Project:
@@ -79,3 +84,36 @@ def fill_project(platform: Platform, workers: int) -> Project:
         bulk.insert(Participation, {"worker_id": worker_ids, "last_submitted_at": times}, same)
     jobs.run_queued()
     return project
+
+
+def fill_decisions(project: Project) -> None:
+    """An operator has confirmed one proposed exclusion in four, and some of those workers have appealed."""
+    proposed = list(project.verdicts.proposed().values_list("pk", flat=True))
+    decisions.confirm(project.verdicts.filter(pk__in=proposed[::4]), ACTOR)
+    for verdict in project.verdicts.filter(pk__in=proposed[::40]):
+        appeals.file(project, verdict.worker, "I did my best.")
+
+
+def fill_desk(platform: Platform, postings: int) -> None:
+    """Variations on the demo's postings. The first have labels, and train the classifier for the rest."""
+    with files("tasks_moderation").joinpath("demo_postings.csv").open(encoding="utf-8", newline="") as file:
+        rows = list(csv.DictReader(file))
+    rng, desk = np.random.default_rng(0), desks.of(platform.pk)
+    words = " ".join(row["instructions"] for row in rows).split()
+    arrivals = [
+        intake.Arrival(
+            f"p{n}",
+            f"{row['title']} {n}",
+            " ".join([row["instructions"], *(words[at] for at in rng.integers(len(words), size=25))]),
+            f"requester {rng.integers(postings // 20)}",
+            float(row["reward"]),
+            label=row["model_label"] if n < LABELLED_POSTINGS else "",
+        )
+        for n, row in enumerate(rows[at] for at in rng.integers(len(rows), size=postings))
+    ]
+    intake.receive(desk, arrivals[:LABELLED_POSTINGS], ACTOR)
+    retraining.request(desk)
+    jobs.run_queued()
+    desk.refresh_from_db()
+    for some in bulk.slices(arrivals[LABELLED_POSTINGS:], 5_000):
+        intake.receive(desk, some, ACTOR)

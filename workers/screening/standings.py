@@ -7,16 +7,17 @@ from typing import Any
 
 from django.db.models import Count, F, Sum
 
-from workers.platforms import bulk
 from workers.projects.models import Project
 from workers.report.comparison import MethodOutcome, compare_methods
 from workers.screening import runs
 from workers.screening.models import Standing, Verdict
 from workers.screening.models.verdicts import METHOD_FIELDS
+from workers.screening.sampling import sample
 from workers.stats import live
 from workers.stats.policy import Method, Policy
 
 PROPOSED = "proposed"
+MOST_PREVIEWED = 2_500
 
 
 def counts(project_ids: Iterable[int]) -> dict[int, Counter[str]]:
@@ -56,20 +57,24 @@ class Move:
     """An operator's ruling keeps this worker where they are."""
 
 
-def moves(project: Project, policy: Policy) -> list[Move]:
-    """Whose computed verdict would change under a policy, on the evidence so far. New exclusions lead."""
+def moves(project: Project, policy: Policy) -> tuple[list[Move], int]:
+    """Whose computed verdict would change under a policy, on the evidence so far. New exclusions lead.
+
+    A large crowd is sampled, so this also returns how many workers each move stands for.
+    """
     run = runs.current(project)
-    if run is None:
-        return []
-    stored = project.verdicts.values_list("pk", "worker__external_id", "computed", "ruling", "state")
-    found = []
-    for some in bulk.slices(list(stored)):
-        ids, names, computed, rulings, states = zip(*some, strict=True)
-        table = live.reconsider(names, list(map(bytes, states)), bytes(run.population), policy)
-        found += [
-            Move(ids[i], names[i], computed[i], after, table.reason[i], bool(rulings[i]))
-            for i, after in enumerate(table.verdict)
-            if after != computed[i]
-        ]
+    chosen, each = sample(project.verdicts.all(), project.verdicts.count(), MOST_PREVIEWED)
+    stored = Verdict.objects.filter(pk__in=chosen.values("pk"))
+    rows = list(stored.values_list("pk", "worker__external_id", "computed", "ruling", "state"))
+    if run is None or not rows:
+        return [], 1
+    ids, names, computed, rulings, states = zip(*rows, strict=True)
+    table = live.reconsider(names, list(map(bytes, states)), bytes(run.population), policy)
+    found = [
+        Move(ids[i], names[i], computed[i], after, table.reason[i], bool(rulings[i]))
+        for i, after in enumerate(table.verdict)
+        if after != computed[i]
+    ]
     order = list(reversed(Standing.values))
-    return sorted(found, key=lambda move: (order.index(move.after), order.index(move.before), move.worker))
+    found.sort(key=lambda move: (order.index(move.after), order.index(move.before), move.worker))
+    return found, each

@@ -191,3 +191,14 @@ def test_query_counts_do_not_grow_with_the_crowd(operator, platform):
     queries(small)  # Makes whatever is made on first sight.
     queries(large)
     assert queries(small) == queries(large)
+
+
+def test_a_large_crowd_is_previewed_from_a_sample_and_the_page_says_so(operator, project, monkeypatch):
+    crowds.fill(project, honest=240, cheats=60, questions=40)
+    address = url("methods", project) + "?method=gold"
+    exact = operator.get(address)
+    monkeypatch.setattr("workers.screening.standings.MOST_PREVIEWED", 100)
+    estimated = operator.get(address)
+    assert "estimated from" not in exact.text
+    assert "estimated from one worker in 3" in estimated.text
+    assert estimated.context["moved"] == pytest.approx(exact.context["moved"], rel=0.25)

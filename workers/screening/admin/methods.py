@@ -55,12 +55,15 @@ def methods(request: HttpRequest, project: Project) -> HttpResponse:
             projects.update(project, Actor.of(request), request.POST.get("reason", ""), **vars(policy))
             messages.success(request, "The new settings are saved, and everyone is being screened by them.")
             return redirect(project)
-        found = standings.moves(project, policy)
+        found, each = standings.moves(project, policy)
         moves = [move for move in found if not move.ruled]
+        flows = Counter((move.before, move.after) for move in moves)
         context |= {
             "previewing": True,
-            "ruled": len(found) - len(moves),
-            "flows": Counter((move.before, move.after) for move in moves).most_common(),
+            "each": each,
+            "moved": each * len(moves),
+            "ruled": each * (len(found) - len(moves)),
+            "flows": [(flow, each * count) for flow, count in flows.most_common()],
             "page": Paginator(moves, 50).get_page(request.GET.get("page")),
         }
     return pages.render(request, project, "crowdqc/screening/methods.html", "Methods", **context)

@@ -1,5 +1,8 @@
 """A project's first page, its chart and its downloads."""
 
+from typing import Any
+
+from django.db.models import QuerySet
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect
 from django.views.decorators.http import require_POST
@@ -13,7 +16,9 @@ from workers.report.summary import against_flat_rule
 from workers.screening import exports, runs, standings
 from workers.screening.admin import gold
 from workers.screening.models import Estimate
+from workers.screening.sampling import sample
 
+MOST_CHARTED = 10_000
 DOWNLOADS = {"workers": exports.workers, "labels": exports.labels, "questions": exports.questions}
 
 
@@ -52,15 +57,20 @@ def screen_now(request: HttpRequest, project: Project) -> HttpResponse:
 def ability_map(request: HttpRequest, project: Project) -> HttpResponse:
     from workers.report import charts  # Spares every other page the import of matplotlib.
 
-    workers = list(project.verdicts.filter(answers__gt=0).values_list("ability", "value"))
-    estimates = list(
-        Estimate.objects.of(project).filter(answers__gt=0).values_list("difficulty", "question__gold")
-    )
+    workers = _for_chart(project.verdicts.filter(answers__gt=0), "ability", "value")
     abilities, values = zip(*workers, strict=True) if workers else ((), ())
-    difficulties, is_gold = [row[0] for row in estimates], [row[1] is not None for row in estimates]
+    answered, keys = Estimate.objects.of(project).filter(answers__gt=0), project.gold.values("pk")
+    gold = _for_chart(answered.filter(question__in=keys), "difficulty")
+    other = _for_chart(answered.exclude(question__in=keys), "difficulty")
+    difficulties, is_gold = [row[0] for row in gold + other], [True] * len(gold) + [False] * len(other)
     return responses.chart(
         request, lambda theme: charts.ability_map(abilities, values, difficulties, is_gold, theme)
     )
+
+
+def _for_chart(rows: QuerySet[Any], *fields: str) -> list[tuple[Any, ...]]:
+    chosen, each = sample(rows, rows.count(), MOST_CHARTED)
+    return list(chosen.values_list(*fields)) * each
 
 
 @pages.project_page("download/<slug:name>.csv", "download")

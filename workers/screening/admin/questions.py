@@ -1,11 +1,12 @@
 """A project's questions with their labels, and the page where a gold key is set or corrected."""
 
 from collections.abc import Callable
+from typing import Any
 
 from django import forms
 from django.contrib import messages
 from django.core.paginator import Paginator
-from django.db.models import Count, F, FilteredRelation, Q, QuerySet
+from django.db.models import Count, F, Q, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 
@@ -29,17 +30,18 @@ buttons: list[Callable[[HttpRequest, Project, Question | None], str]] = []
 
 _FILTERS = {
     "all": ("All questions", Q()),
-    "gold": ("Gold", Q(gold__isnull=False)),
-    "other": ("Not gold", Q(gold__isnull=True)),
-    "flagged": ("With a flag", Q(estimate__flags__gt="")),
-    "tied": ("Tied", Q(estimate__tie=True)),
+    "gold": ("Gold", Q()),
+    "other": ("Not gold", Q()),
+    "flagged": ("With a flag", ~Q(flags="")),
+    "tied": ("Tied", Q(tie=True)),
 }
 _ORDERS = {
-    "id": ("In the order added", F("pk").asc()),
-    "hard": ("Hardest first", F("estimate__difficulty").desc(nulls_last=True)),
-    "easy": ("Easiest first", F("estimate__difficulty").asc(nulls_last=True)),
-    "unsure": ("Least sure first", F("estimate__confidence").asc(nulls_last=True)),
+    "id": ("In the order added", None),
+    "hard": ("Hardest first", F("difficulty").desc(nulls_last=True)),
+    "easy": ("Easiest first", F("difficulty").asc(nulls_last=True)),
+    "unsure": ("Least sure first", F("confidence").asc(nulls_last=True)),
 }
+"""These conditions and orders are on `Estimate`."""
 
 
 class FilterForm(forms.Form):
@@ -49,21 +51,30 @@ class FilterForm(forms.Form):
     show = forms.ChoiceField(required=False, choices=[(name, label) for name, (label, _) in _FILTERS.items()])
     order = forms.ChoiceField(required=False, choices=[(name, label) for name, (label, _) in _ORDERS.items()])
 
-    def apply(self, questions: QuerySet[Question]) -> QuerySet[Question]:
+    def question_ids(self, project: Project) -> QuerySet[Any, int]:
+        """Going by estimates leaves out the questions that the screening has yet to reach."""
+        questions = Question.objects.of(project)
         if not self.is_valid():
-            return questions.none()
-        if search := self.cleaned_data["q"]:
-            questions = questions.filter(Q(external_id__icontains=search) | Q(text__icontains=search))
-        order = _ORDERS[self.cleaned_data["order"] or "id"][1]
-        return questions.filter(_FILTERS[self.cleaned_data["show"] or "all"][1]).order_by(order, "pk")
+            return questions.none().order_by("pk").values_list("pk", flat=True)
+        search, show, order = (self.cleaned_data[name] for name in ("q", "show", "order"))
+        condition, ordering = _FILTERS[show or "all"][1], _ORDERS[order or "id"][1]
+        matches = Q(external_id__icontains=search) | Q(text__icontains=search) if search else Q()
+        rows: QuerySet[Any]
+        if condition or ordering:
+            rows, key = Estimate.objects.of(project).filter(condition), "question_id"
+            rows = rows.filter(question__in=project.questions.filter(matches)) if search else rows
+        else:
+            rows, key = questions.filter(matches), "pk"
+        if show in ("gold", "other"):
+            gold = Q((f"{key}__in", project.gold.values("pk")))
+            rows = rows.filter(gold if show == "gold" else ~gold)
+        return rows.order_by(*filter(None, [ordering]), key).values_list(key, flat=True)
 
 
 @pages.project_page("questions/", "questions", tab="Questions", order=20)
 def question_list(request: HttpRequest, project: Project) -> HttpResponse:
-    form, run = FilterForm(request.GET), runs.current(project)
-    estimate = FilteredRelation("estimates", condition=Q(estimates__run=run.pk if run else 0))
-    found = form.apply(project.questions.alias(estimate=estimate))
-    page = Paginator(found.values_list("pk", flat=True), PAGE_SIZE).get_page(request.GET.get("page"))
+    form = FilterForm(request.GET)
+    page = Paginator(form.question_ids(project), PAGE_SIZE).get_page(request.GET.get("page"))
     questions = Question.objects.select_related("gold").in_bulk(list(page))
     estimates = {
         each.question_id: each for each in Estimate.objects.of(project).filter(question__in=questions)

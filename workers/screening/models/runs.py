@@ -64,6 +64,13 @@ class Estimate(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["run", "question"], name="crowdqc_one_estimate_each")]
+        indexes = [
+            # Rows are wide, so lists are filtered and sorted from this index alone.
+            models.Index(
+                fields=["run", "question", "difficulty", "confidence", "tie", "answers", "flags", "id"],
+                name="crowdqc_estimate_listing",
+            )
+        ]
 
     def __str__(self) -> str:
         return str(self.question)

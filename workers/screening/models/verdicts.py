@@ -106,7 +106,14 @@ class Verdict(models.Model):
         constraints = [models.UniqueConstraint(fields=["project", "worker"], name="crowdqc_one_verdict_each")]
         indexes = [
             models.Index(fields=["project", "value", "enforced"], name="crowdqc_verdict_value"),
-            models.Index(fields=["project", *METHOD_FIELDS.values()], name="crowdqc_verdict_methods"),
+            # Rows are wide, so lists are filtered and sorted from this index alone.
+            models.Index(
+                fields=[
+                    *("project", *METHOD_FIELDS.values(), "value", "enforced", "ruling", "flags"),
+                    *("p_fraud", "ability", "answers", "changed_at", "worker", "id"),
+                ],
+                name="crowdqc_verdict_listing",
+            ),
             models.Index(fields=["project"], condition=Q(referred=True), name="crowdqc_verdict_referred"),
             models.Index(fields=["project", "ring"], condition=Q(ring__gt=0), name="crowdqc_verdict_ring"),
             models.Index(fields=["project"], condition=~Q(ruling=""), name="crowdqc_verdict_ruled"),
