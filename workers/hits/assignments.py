@@ -5,15 +5,17 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from typing import Literal
+from uuid import UUID
 
 from django.db import transaction
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from workers.formats.choices import is_offered, join_choices, split_choices
 from workers.formats.errors import InputError, quoted
 from workers.hits import choosing, openings, profiles, reviews, sql
 from workers.hits.models import Assignment, Lease, WorkSettings
-from workers.platforms import bulk
+from workers.platforms import bulk, compiled
 from workers.projects import projects
 from workers.projects.models import Project, Question, Worker
 from workers.screening import submissions
@@ -24,7 +26,6 @@ Status = Assignment.Status
 Why = Literal["", "paused", "sent_elsewhere", "nothing_fits", "nothing_left"]
 
 _RELEASE = "DELETE FROM {Lease} WHERE worker_id = %(worker)s AND question_id {in_ids}"
-_GOLD = "SELECT question_id FROM {GoldQuestion} WHERE question_id {in_ids}"
 
 
 class Conflict(InputError):
@@ -56,7 +57,7 @@ class Receipt:
 
 def questions(assignment: Assignment) -> list[Question]:
     """In the order to show them, without any that has since been removed."""
-    found = Question.objects.in_bulk(assignment.question_ids)
+    found = {question.pk: question for question in _questions(assignment.question_ids)}
     return [found[pk] for pk in assignment.question_ids if pk in found]
 
 
@@ -68,8 +69,7 @@ def request(project: Project, worker: Worker) -> Offer:
     verdict = profiles.verdict_of(project, worker)
     if verdict.enforced:
         return Offer("excluded")
-    theirs = Assignment.objects.filter(project=project, worker=worker)
-    unfinished = list(theirs.filter(status__in=[Status.OPEN, Status.LAPSED]))
+    unfinished = _unfinished(project.pk, worker.pk)
     for assignment in unfinished:
         if assignment.expires_at > now:
             return Offer("open", assignment)
@@ -79,7 +79,7 @@ def request(project: Project, worker: Worker) -> Offer:
     if place.sent_to_id:
         return Offer("no_work", why="sent_elsewhere")
     if unfinished:
-        theirs.filter(status=Status.OPEN).update(status=Status.LAPSED)
+        project.assignments.filter(worker=worker, status=Status.OPEN).update(status=Status.LAPSED)
     offer = _offer(project, worker, profiles.profile(verdict, place), unfinished, now)
     turned_away_at = None if offer.assignment else place.turned_away_at or now
     if place.pk is None or place.turned_away_at != turned_away_at:
@@ -130,8 +130,7 @@ def submit(assignment: Assignment, replies: Sequence[Reply]) -> Receipt:
         projects.lock(project)
         policy = WorkSettings.of(project).policy
         now = timezone.now()
-        assignment.refresh_from_db(fields=["status"])
-        if assignment.status == Status.SUBMITTED:
+        if _status(assignment.pk) == [Status.SUBMITTED]:
             assignment.refresh_from_db()
             _require_same(assignment, given)
             return Receipt(assignment, profiles.verdict_of(project, worker), repeat=True)
@@ -148,7 +147,7 @@ def submit(assignment: Assignment, replies: Sequence[Reply]) -> Receipt:
             Lease.objects.filter(worker=worker, question__in=skipped).update(skipped=True, expires_at=now)
         openings.refresh(project, ids, policy)
 
-        gold = {pk for (pk,) in sql.rows(_GOLD, ids=ids)}
+        gold = {pk for pk, _ in submissions.gold_keys(ids)}
         assignment.status, assignment.submitted_at = Status.SUBMITTED, now
         assignment.replies = {str(each.pk): [reply.label, reply.seconds] for each, reply in given.items()}
         assignment.answers, assignment.skips = len(answered), len(skipped)
@@ -201,3 +200,19 @@ def _label(question: Question, label: str) -> str:
 def _require_same(assignment: Assignment, given: dict[Question, Reply]) -> None:
     if any(assignment.replies[str(question.pk)][0] != reply.label for question, reply in given.items()):
         raise Conflict("This HIT was already submitted, with different answers. The first ones stand.")
+
+
+@compiled.query
+def _questions(ids: list[int]) -> QuerySet[Question]:
+    return Question.objects.filter(compiled.among("pk", ids))
+
+
+@compiled.query
+def _unfinished(project_id: int, worker_id: int) -> QuerySet[Assignment]:
+    theirs = Assignment.objects.filter(project=project_id, worker=worker_id)
+    return theirs.filter(status__in=[Status.OPEN, Status.LAPSED])
+
+
+@compiled.query
+def _status(pk: UUID) -> QuerySet[Assignment, str]:
+    return Assignment.objects.filter(pk=pk).values_list("status", flat=True)

@@ -14,9 +14,10 @@ from workers.stats.routing.profile import Profile
 
 _NO_CEILING = 1e9
 
+# Not written as joins or NOT EXISTS, for which PostgreSQL may read whole tables to check a few dozen rows.
 _UNSEEN = """
-    NOT EXISTS (SELECT 1 FROM {Lease} l WHERE l.question_id = o.question_id AND l.worker_id = %(worker)s)
-    AND NOT EXISTS (SELECT 1 FROM {Answer} a WHERE a.question_id = o.question_id AND a.worker_id = %(worker)s)
+    (SELECT 1 FROM {Answer} a WHERE a.question_id = o.question_id AND a.worker_id = %(worker)s) IS NULL
+    AND (SELECT 1 FROM {Lease} l WHERE l.question_id = o.question_id AND l.worker_id = %(worker)s) IS NULL
 """
 _FREE_SLOT = """o.wanted > (
     SELECT COUNT(*) FROM {Lease} l WHERE l.question_id = o.question_id AND l.expires_at > %(now)s)"""
@@ -39,8 +40,9 @@ _NEAREST = " UNION ALL ".join(
 _GOLD = (
     " UNION ALL ".join(
         f"""SELECT * FROM (
-        SELECT o.question_id, o.difficulty, g.accepted FROM {{Opening}} o
-        JOIN {{GoldQuestion}} g ON g.question_id = o.question_id
+        SELECT question_id, difficulty,
+            (SELECT accepted FROM {{GoldQuestion}} WHERE question_id = o.question_id)
+        FROM {{Opening}} o
         WHERE o.project_id = %(project)s AND kind = 'gold' AND shuffle {side} %(start)s AND {_UNSEEN}
         ORDER BY shuffle LIMIT %(reach)s
     ) sample"""

@@ -2,28 +2,29 @@
 
 from typing import Any
 
-from django.db.models import Count
+from django.db.models import Count, QuerySet
 
 from workers.hits.models import Participation
+from workers.platforms import compiled
 from workers.projects.models import Answer, Project, Worker
+from workers.screening import verdicts
 from workers.screening.models import Verdict
 from workers.stats.routing.profile import Profile
 
 
 def verdict_of(project: Project, worker: Worker) -> Verdict:
     """The stored verdict or, unsaved, a newcomer's."""
-    try:
-        return Verdict.objects.get(project=project, worker=worker)
-    except Verdict.DoesNotExist:
-        return Verdict(project=project, worker=worker)
+    return verdicts.find(project, worker) or Verdict(project=project, worker=worker)
 
 
 def place_of(project: Project, worker: Worker) -> Participation:
     """The stored participation or, unsaved, a newcomer's."""
-    try:
-        return Participation.objects.get(project=project, worker=worker)
-    except Participation.DoesNotExist:
-        return Participation(project=project, worker=worker)
+    return next(iter(_place(project.pk, worker.pk)), None) or Participation(project=project, worker=worker)
+
+
+@compiled.query
+def _place(project_id: int, worker_id: int) -> QuerySet[Participation]:
+    return Participation.objects.filter(project=project_id, worker=worker_id)
 
 
 def follow_window(verdict: Verdict, place: Participation) -> None:

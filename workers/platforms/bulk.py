@@ -1,10 +1,13 @@
 """Writing many rows at once, several times faster than `bulk_create`."""
 
+import json
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import repeat
 from typing import Any
 
-from django.db import connections, models, router, transaction
+from django.db import models, transaction
+
+from workers.platforms import compiled
 
 COPY_FROM_ROWS = 500
 
@@ -31,7 +34,7 @@ def insert(
     size = len(next(iter(columns.values())))
     if not size:
         return 0
-    database = connections[router.db_for_write(model)]
+    database = transaction.get_connection()
     fields = [
         field
         for field in model._meta.concrete_fields
@@ -58,10 +61,17 @@ def insert(
         clash = f"ON CONFLICT ({', '.join(column[name] for name in unique)}) DO {action}"
     rows = zip(*map(values, fields), strict=True)
 
-    with transaction.atomic(database.alias, savepoint=False), database.cursor() as cursor:
-        if database.vendor != "postgresql" or size < COPY_FROM_ROWS:
+    with transaction.atomic(savepoint=False), compiled.cursor() as cursor:
+        if database.vendor != "postgresql":
             marks = ", ".join(["%s"] * len(fields))
             cursor.executemany(f"INSERT INTO {table} ({names}) VALUES ({marks}) {clash}", rows)
+            return cursor.rowcount
+        if size < COPY_FROM_ROWS:
+            # As one parameter, so that it is the same statement for any number of rows.
+            keys = [field.column for field in fields]
+            listed = json.dumps([dict(zip(keys, row, strict=True)) for row in rows], default=_spelled)
+            source = f"SELECT {names} FROM json_populate_recordset(NULL::{table}, %s)"
+            cursor.execute(f"INSERT INTO {table} ({names}) {source} {clash}", [listed])
             return cursor.rowcount
         # COPY cannot skip or update a clash, so such rows go through a table of their own.
         if unique:
@@ -79,3 +89,11 @@ def insert(
 def slices(items: Sequence[Any], size: int = 10_000) -> Iterable[Sequence[Any]]:
     """Pieces small enough for one `IN (...)` or one short transaction."""
     return (items[start : start + size] for start in range(0, len(items), size))
+
+
+def _spelled(value: Any) -> Any:
+    """What PostgreSQL reads, in JSON, as this value. `obj` is the content of one of psycopg's wrappers."""
+    value = getattr(value, "obj", value)
+    if isinstance(value, bytes | memoryview):
+        return rf"\x{value.hex()}"
+    return value if isinstance(value, dict | list | tuple | int | float | None) else str(value)

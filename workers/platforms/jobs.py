@@ -16,6 +16,7 @@ from django.db.models import Exists, F, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from workers.formats.errors import InputError
+from workers.platforms import planner
 from workers.platforms.models import Job
 
 logger = logging.getLogger(__name__)
@@ -50,6 +51,7 @@ class Attempt:
         with transaction.atomic():
             self._touch()
             yield
+            self._touch()  # No heartbeat could be written meanwhile, however long it took.
 
     def _touch(self, **fields: Any) -> None:
         ours = Job.objects.filter(pk=self.job.pk, status=Status.RUNNING, attempts=self.job.attempts)
@@ -160,7 +162,9 @@ def run(job_id: int) -> None:
     attempt, started = Attempt(job), time.monotonic()
     try:
         with attempt._beating():
+            planner.follow_growth()  # Whatever adds many rows is a job, or is followed by one.
             status, outcome = _outcome(attempt)
+            planner.follow_growth()
         attempt._finish(status, **outcome)
     except Superseded:
         logger.warning("Job %s was taken over by another process.", job_id)
@@ -191,7 +195,7 @@ def _abandoned() -> Q:
 
 def _send(jobs: QuerySet[Job]) -> None:
     for pk, kind in list(jobs.values_list("pk", "kind")):
-        Job.objects.filter(pk=pk).update(sent_at=timezone.now())
+        Job.objects.filter(pk=pk, status=Status.QUEUED).update(sent_at=timezone.now())
         task = "crowdqc.run_long_job" if _kinds[kind].long else "crowdqc.run_job"
         current_app.send_task(task, [pk], retry=False, ignore_result=True)
 

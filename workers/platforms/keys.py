@@ -8,7 +8,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from workers.platforms import audit
+from workers.platforms import audit, compiled
 from workers.platforms.audit import Actor
 from workers.platforms.models import ApiKey, Platform
 
@@ -28,10 +28,9 @@ def create(platform: Platform, name: str, actor: Actor, **fields: Any) -> tuple[
 
 def find(secret: str) -> ApiKey | None:
     """The key with this secret, unless it is revoked."""
-    try:
-        key = ApiKey.objects.select_related("platform").get(digest=_digest(secret), revoked_at=None)
-    except ApiKey.DoesNotExist:
+    if not (found := _live(_digest(secret))):
         return None
+    [key] = found
     # By the day, so that reading hardly ever has to wait for a writer.
     if key.last_used_on != (today := timezone.now().date()):
         ApiKey.objects.filter(pk=key.pk).update(last_used_on=today)
@@ -44,6 +43,11 @@ def revoke(selected: QuerySet[ApiKey], actor: Actor) -> int:
     for key in live:
         audit.record(key.platform_id, actor, "Revoked an API key", str(key))
     return live.update(revoked_at=timezone.now())
+
+
+@compiled.query
+def _live(digest: str) -> QuerySet[ApiKey]:
+    return ApiKey.objects.select_related("platform").filter(digest=digest, revoked_at=None).order_by()
 
 
 def _digest(secret: str) -> str:

@@ -3,11 +3,12 @@
 from itertools import chain, count
 from typing import Any
 
-from django.db import transaction
+from django.db import connection, transaction
+from django.db.models import Func, QuerySet, TextField, Value
 from django.utils.text import slugify
 
 from workers.formats.errors import InputError
-from workers.platforms import audit
+from workers.platforms import audit, compiled
 from workers.platforms.audit import Actor
 from workers.platforms.models import Platform
 from workers.projects import signals
@@ -41,7 +42,18 @@ def lock(project: Project) -> None:
     Writers therefore take turns, and a project's batches commit in the order of their ids. SQLite
     needs no row lock, since a transaction there holds the whole database.
     """
-    list(Project.objects.select_for_update(no_key=True).filter(pk=project.pk).order_by().values_list("pk"))
+    _locked(project.pk)
+
+
+@compiled.query
+def _locked(pk: int) -> QuerySet[Project, Any]:
+    row = Project.objects.select_for_update(no_key=True).filter(pk=pk).order_by()
+    if connection.vendor != "postgresql":
+        return row.values_list("pk")
+    # PostgreSQL can spend seconds compiling a query on tables that it has not measured yet, while all wait.
+    return row.values_list(
+        Func(Value("jit"), Value("off"), True, function="set_config", output_field=TextField())
+    )
 
 
 @transaction.atomic

@@ -4,15 +4,15 @@ Each returns how many verdicts it applied to, and skips those for which it would
 """
 
 from base64 import b64decode, b64encode
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from django.db import transaction
-from django.db.models import Exists, Max, OuterRef, QuerySet
+from django.db.models import Exists, Max, OuterRef, QuerySet, Subquery
 from django.utils import timezone
 
 from workers.formats.errors import InputError
-from workers.platforms import audit, bulk
+from workers.platforms import audit, compiled
 from workers.platforms.audit import Actor
 from workers.projects import projects
 from workers.projects.models import Project
@@ -82,28 +82,32 @@ def undo(selected: QuerySet[Verdict], actor: Actor, reason: str = "") -> int:
     """Take back the latest decision that still stands on each verdict."""
 
     def fields(verdict: Verdict) -> Fields | None:
-        last = last_decision(verdict)
-        if last is None:
-            return None
-        replaced, last.replaced = last.replaced, None
-        last.save(update_fields=["replaced"])
-        return {name: b64decode(old) if name == "state" else old for name, old in replaced.items()}
+        replaced = vars(verdict)["undone"]
+        return replaced and {
+            name: b64decode(old) if name == "state" else old for name, old in replaced.items()
+        }
 
-    return _decide(selected.exclude(history=None), Kind.UNDO, actor, reason, fields)
+    last = _standing().filter(verdict=OuterRef("pk")).order_by("-pk")
+    return _decide(selected, Kind.UNDO, actor, reason, fields, undone=Subquery(last.values("replaced")[:1]))
 
 
 def last_decision(verdict: Verdict) -> Any:
     """The `VerdictChange` that an undo would take back, or None."""
-    return verdict.history.filter(replaced__isnull=False).last()
+    return _standing().filter(verdict=verdict).last()
 
 
 def decided_together(change: VerdictChange) -> QuerySet[VerdictChange, Any]:
     """The ids of the verdicts on which the decision that made this change is still the latest."""
-    standing = VerdictChange.objects.filter(replaced__isnull=False)
-    later = standing.filter(verdict=OuterRef("verdict"), pk__gt=OuterRef("pk"))
-    return standing.filter(~Exists(later), created_at=change.created_at, user=change.user_id).values(
-        "verdict"
-    )
+    return _latest().filter(created_at=change.created_at, user=change.user_id).values("verdict")
+
+
+def _standing() -> QuerySet[VerdictChange]:
+    """The decisions that have not been undone."""
+    return VerdictChange.objects.filter(replaced__isnull=False)
+
+
+def _latest() -> QuerySet[VerdictChange]:
+    return _standing().filter(~Exists(_standing().filter(verdict=OuterRef("verdict"), pk__gt=OuterRef("pk"))))
 
 
 def _require(reason: str) -> None:
@@ -122,6 +126,7 @@ def _decide(
     actor: Actor,
     reason: str,
     fields: Callable[[Verdict], Fields | None],
+    **annotations: Subquery,
 ) -> int:
     if len(reason) > MAX_REASON_LENGTH:
         raise InputError(f"A reason can have at most {MAX_REASON_LENGTH:,} characters.")
@@ -129,8 +134,9 @@ def _decide(
     line = {"kind": kind, "actor": actor.name, "user_id": actor.user_id, "created_at": timezone.now()}
     for project in Project.objects.filter(pk__in=selected.order_by().values("project")).order_by("pk"):
         projects.lock(project)
-        changes, replaced, moved = [], [], []
-        for verdict in _rows(selected.filter(project=project)):
+        changes, replaced, moved, decided = [], [], [], []
+        rows = Verdict.objects.filter(pk__in=selected.filter(project=project).order_by().values("pk"))
+        for verdict in rows.select_related("worker").annotate(**annotations).order_by("pk"):
             if (new := fields(verdict)) is None:
                 continue
             old = {name: getattr(verdict, name) for name in new}
@@ -139,6 +145,7 @@ def _decide(
             )
             before = verdict.value, verdict.enforced
             _apply(project, verdict, new)
+            decided.append(verdict)
             name, why = verdict.worker.external_id, reason.strip() or verdict.reason
             changes.append(
                 signals.Change(verdict.worker_id, name, before[0], verdict.value, verdict.enforced, why)
@@ -147,6 +154,9 @@ def _decide(
                 moved.append(changes[-1])
         if not changes:
             continue
+        _save(project, decided, {name for old in replaced for name in old})
+        if kind == Kind.UNDO:
+            _latest().filter(compiled.among("verdict", [each.pk for each in decided])).update(replaced=None)
         verdicts.write_history(
             project, changes, line, **({} if kind == Kind.UNDO else {"replaced": replaced})
         )
@@ -160,11 +170,6 @@ def _decide(
     return total
 
 
-def _rows(selected: QuerySet[Verdict]) -> Iterator[Verdict]:
-    for some in bulk.slices(list(selected.values_list("pk", flat=True)), 1000):
-        yield from Verdict.objects.filter(pk__in=some).select_related("worker").order_by("pk")
-
-
 def _apply(project: Project, verdict: Verdict, new: Fields) -> None:
     for name, value in new.items():
         setattr(verdict, name, value)
@@ -172,4 +177,8 @@ def _apply(project: Project, verdict: Verdict, new: Fields) -> None:
         project, verdict.ruling, verdict.computed, verdict.certain
     )
     verdict.changed_at = timezone.now()
-    verdict.save(update_fields=[*new, "value", "enforced", "changed_at"])
+
+
+def _save(project: Project, decided: Sequence[Verdict], changed: set[str]) -> None:
+    fields = [*sorted(changed), "value", "enforced", "changed_at"]
+    verdicts.write(project, {each.worker_id: vars(each) for each in decided}, fields)

@@ -3,13 +3,13 @@
 import math
 from dataclasses import asdict
 from itertools import groupby
-from operator import attrgetter
+from operator import itemgetter
 from typing import Any
 
 from django.db.models import F, OuterRef, Subquery
 from django.utils import timezone
 
-from workers.platforms import bulk, jobs, pruning
+from workers.platforms import bulk, compiled, jobs, planner, pruning
 from workers.projects import projects
 from workers.projects.models import Answer, Batch, Project, Question, Worker
 from workers.screening import columns, gold_health, runs, signals, snapshot, submissions, verdicts
@@ -20,7 +20,9 @@ from workers.stats.results import Screening
 from workers.stats.routing.difficulty import SPREAD
 from workers.stats.screening import screen
 
-ROWS_PER_TRANSACTION = 5_000
+ROWS_PER_TRANSACTION = 2_000
+SUBMISSIONS_LEFT_FOR_THE_LOCK = 10
+MOST_ROUNDS_OF_CATCHING_UP = 6
 
 
 @jobs.handler(runs.JOB, long=True)
@@ -44,6 +46,9 @@ def screen_project(attempt: jobs.Attempt, project_id: int) -> dict[str, Any] | N
     # Most of the catching up is done before taking the lock, so that workers wait only for the rest.
     draft.catch_up()
     draft.note_label_changes()
+    for _ in range(MOST_ROUNDS_OF_CATCHING_UP):
+        if draft.catch_up() <= SUBMISSIONS_LEFT_FOR_THE_LOCK:
+            break
     with attempt.writing():
         projects.lock(project)
         draft.catch_up()
@@ -80,27 +85,35 @@ class _Draft:
             new["prior_difficulty"], new["prior_difficulty_sd"] = map(list, zip(*priors, strict=True))
             with attempt.writing():
                 projects.lock(self.project)
-                left = set(Question.objects.filter(pk__in=new["question_id"]).values_list("pk", flat=True))
+                still = Question.objects.filter(compiled.among("pk", new["question_id"]))
+                left = set(still.values_list("pk", flat=True))
                 kept = [i for i, pk in enumerate(new["question_id"]) if pk in left]
                 bulk.insert(
                     Estimate, {name: [new[name][i] for i in kept] for name in new}, {"run_id": self.run.pk}
                 )
+        if len(ids) > ROWS_PER_TRANSACTION:
+            planner.follow_column(Estimate, "run_id")
 
-    def catch_up(self) -> None:
-        """Absorb what was submitted since the snapshot, which publishing would otherwise forget."""
+    def catch_up(self) -> int:
+        """Absorb and count the submissions since the snapshot, which publishing would otherwise forget."""
         late = self.project.batches.filter(kind=Batch.Kind.SUBMISSION, pk__gt=self.last_batch)
-        answers = Answer.objects.filter(batch__in=late).select_related("question", "worker").order_by("batch")
-        for self.last_batch, submitted in groupby(answers, attrgetter("batch_id")):
-            batch = list(submitted)
-            worker = batch[0].worker
-            newcomer = {"name": worker.external_id, "state": b"", "answers": 0, "gold_answers": 0}
-            self.evidence[worker.pk], _ = submissions.absorb(
-                self.run,
-                self.evidence.get(worker.pk, newcomer),
-                self.taken.rulings.get(worker.pk, ""),
-                [submissions.Given(each.question, each.label, each.seconds) for each in batch],
-            )
-            self.live_answers += len(batch)
+        batches = list(late.order_by("pk").values_list("pk", flat=True))
+        for some in bulk.slices(batches, ROWS_PER_TRANSACTION // 20):
+            answers = Answer.objects.filter(compiled.among("batch", some)).order_by("batch", "pk")
+            fields = ("batch", "worker", "worker__external_id", "question", "label", "seconds")
+            rows = list(answers.values_list(*fields))
+            asked = Question.objects.filter(compiled.among("pk", [row[3] for row in rows]))
+            questions = {each.pk: each for each in asked.only("external_id", "options", "multiple")}
+            tally = submissions.Tally(self.run, list(questions))
+            for (_, worker, name), submitted in groupby(rows, itemgetter(0, 1, 2)):
+                given = [submissions.Given(questions[pk], *reply) for _, _, _, pk, *reply in submitted]
+                newcomer = {"name": name, "state": b"", "answers": 0, "gold_answers": 0}
+                before, ruling = self.evidence.get(worker, newcomer), self.taken.rulings.get(worker, "")
+                self.evidence[worker] = tally.absorb(before, ruling, given)
+            tally.save()
+            self.last_batch = some[-1]
+            self.live_answers += len(rows)
+        return len(batches)
 
     def note_label_changes(self) -> None:
         new = Subquery(self.run.estimates.filter(question=OuterRef("question")).values("label"))
@@ -129,12 +142,8 @@ class _Draft:
         windows = dict(
             self.project.verdicts.filter(window_start__gt=0).values_list("worker_id", "window_start")
         )
-        return {
-            pk: self.evidence[pk]
-            for some in bulk.slices(list(self.evidence))
-            for pk in Worker.objects.filter(pk__in=some).values_list("pk", flat=True)
-            if windows.get(pk) == self.taken.windows.get(pk)
-        }
+        left = Worker.objects.filter(compiled.among("pk", list(self.evidence))).values_list("pk", flat=True)
+        return {pk: self.evidence[pk] for pk in left if windows.get(pk) == self.taken.windows.get(pk)}
 
     def _forget_absent_workers(self) -> None:
         """A worker whose answers are all gone leaves the project, unless an operator has decided on them."""

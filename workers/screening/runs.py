@@ -7,7 +7,7 @@ from django.db.models import QuerySet
 from django.dispatch import receiver
 from django.utils import timezone
 
-from workers.platforms import jobs, pruning
+from workers.platforms import compiled, jobs, pruning
 from workers.platforms.models import Job
 from workers.projects import signals
 from workers.projects.models import Project
@@ -49,7 +49,12 @@ def job_to_show(project: Project) -> Job | None:
 
 
 def current(project: Project) -> Run | None:
-    return Run.objects.filter(project=project, current=True).first()
+    return next(iter(_current(project.pk)), None)
+
+
+@compiled.query
+def _current(project_id: int) -> QuerySet[Run]:
+    return Run.objects.filter(project=project_id, current=True)
 
 
 def _key(project: Project) -> str:

@@ -10,7 +10,7 @@ from django.db import transaction
 from django.db.models import Max, Q
 
 from workers.projects import projects
-from workers.projects.models import Answer, Project, Worker
+from workers.projects.models import Answer, Project, Question, Worker
 from workers.screening.models import Estimate, Run, Standing
 from workers.stats.answers import Answers
 from workers.stats.routing.difficulty import SPREAD, Difficulties, difficulty_prior
@@ -53,7 +53,9 @@ def take(project: Project) -> Snapshot:
     columns = _answer_columns(project, last_batch, windows)
     # Read after the answers, so that every answer's question and worker is among them.
     questions = list(
-        project.questions.order_by("external_id").values_list(
+        Question.objects.of(project)
+        .order_by("external_id")
+        .values_list(
             "pk", "external_id", "options", "multiple", "difficulty_hint", "group", "text", named=True
         )
     )

@@ -3,9 +3,10 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from django.db.models import QuerySet
 from django.utils import timezone
 
-from workers.platforms import bulk
+from workers.platforms import bulk, compiled
 from workers.projects.models import Project, Worker
 from workers.screening import signals
 from workers.screening.models import Run, Standing, Verdict, VerdictChange
@@ -31,7 +32,11 @@ NO_EVIDENCE: Evidence = {
 
 def of(project: Project, worker: Worker) -> Verdict:
     """The worker's verdict; a newcomer starts on probation."""
-    return Verdict.objects.get_or_create(project=project, worker=worker)[0]
+    return find(project, worker) or Verdict.objects.get_or_create(project=project, worker=worker)[0]
+
+
+def find(project: Project, worker: Worker) -> Verdict | None:
+    return next(iter(_theirs(project.pk, worker.pk)), None)
 
 
 def in_force(project: Project, ruling: str, computed: str, sure: bool) -> tuple[str, bool]:
@@ -49,7 +54,7 @@ def record(project: Project, evidence: Mapping[int, Evidence], run: Run | None =
     if not evidence:
         return {}
     now = timezone.now()
-    stored = _stored(project, list(evidence), "value", "enforced", "ruling", "ruling_reason", "changed_at")
+    stored = {row[0]: row[1:] for row in _standings(project.pk, list(evidence))}
     rows, changes = {}, []
     for worker_id, new in evidence.items():
         before, was_enforced, ruling, why, changed_at = stored.get(worker_id, ("", False, "", "", now))
@@ -60,14 +65,7 @@ def record(project: Project, evidence: Mapping[int, Evidence], run: Run | None =
             changes.append(Change(worker_id, new["name"], before, value, enforced, reason))
             changed_at = now
         rows[worker_id] = new | {"value": value, "enforced": enforced, "changed_at": changed_at}
-    fields = [*NO_EVIDENCE, "value", "enforced", "changed_at"]
-    bulk.insert(
-        Verdict,
-        {field: [row[field] for row in rows.values()] for field in fields} | {"worker_id": list(rows)},
-        {"project_id": project.pk},
-        unique=["project_id", "worker_id"],
-        update=fields,
-    )
+    write(project, rows, [*NO_EVIDENCE, "value", "enforced", "changed_at"])
     if changes:
         write_history(project, changes, {"kind": VerdictChange.Kind.SCREENING, "run_id": run and run.pk})
         signals.verdicts_changed.send(Verdict, project=project, changes=changes)
@@ -81,18 +79,41 @@ def update(project: Project, verdict: Verdict, evidence: Evidence) -> None:
         setattr(verdict, name, written[name])
 
 
+def write(project: Project, rows: Mapping[int, Mapping[str, Any]], fields: Sequence[str]) -> None:
+    """Store these fields of each worker's verdict."""
+    bulk.insert(
+        Verdict,
+        {field: [row[field] for row in rows.values()] for field in fields} | {"worker_id": list(rows)},
+        {"project_id": project.pk},
+        unique=["project_id", "worker_id"],
+        update=fields,
+    )
+
+
 def write_history(
     project: Project, changes: Sequence[Change], same: Mapping[str, Any], **more: Sequence[Any]
 ) -> None:
-    ids = _stored(project, [change.worker_id for change in changes], "pk")
+    ids = dict(_ids(project.pk, [change.worker_id for change in changes]))
     columns = {
         field: [getattr(change, field) for change in changes]
         for field in ("before", "after", "enforced", "reason")
     }
-    columns["verdict_id"] = [ids[change.worker_id][0] for change in changes]
+    columns["verdict_id"] = [ids[change.worker_id] for change in changes]
     bulk.insert(VerdictChange, {**columns, **more}, same)
 
 
-def _stored(project: Project, worker_ids: Sequence[int], *fields: str) -> dict[int, tuple[Any, ...]]:
-    rows = Verdict.objects.filter(project=project).values_list("worker_id", *fields)
-    return {row[0]: row[1:] for some in bulk.slices(worker_ids) for row in rows.filter(worker_id__in=some)}
+@compiled.query
+def _theirs(project_id: int, worker_id: int) -> QuerySet[Verdict]:
+    return Verdict.objects.filter(project=project_id, worker=worker_id)
+
+
+@compiled.query
+def _standings(project_id: int, worker_ids: list[int]) -> QuerySet[Verdict, Any]:
+    rows = Verdict.objects.filter(compiled.among("worker", worker_ids), project=project_id)
+    return rows.values_list("worker", "value", "enforced", "ruling", "ruling_reason", "changed_at")
+
+
+@compiled.query
+def _ids(project_id: int, worker_ids: list[int]) -> QuerySet[Verdict, Any]:
+    rows = Verdict.objects.filter(compiled.among("worker", worker_ids), project=project_id)
+    return rows.values_list("worker", "pk")

@@ -91,14 +91,14 @@ def test_a_submission_is_judged_at_once_and_a_refit_follows(screened):
     stored = screened.verdicts.get(worker__external_id="late")
     assert (stored.value, stored.answers, stored.gold_answers) == ("exclude", 60, 24)
     assert submission.verdict.value == "exclude"
-    assert {each.answers for each in submission.estimates.values()} == {31}
+    assert {each.answers for each in Estimate.objects.of(screened)} == {31}
     assert runs.latest_job(screened).status == Job.Status.QUEUED
 
 
 def test_a_submission_before_any_screening_is_kept_and_a_repeat_changes_nothing(project, run_jobs):
     names.question_ids(project, ["a", "b"])
     submit(project, "first")
-    assert submit(project, "first", "option 2").estimates == {}
+    submit(project, "first", "option 2")
     assert set(Estimate.objects.of(project).values_list("label", "answers")) == {("option 1", 1)}
     run_jobs()
     assert verdicts(project, "answers") == {"first": 2}

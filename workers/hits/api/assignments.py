@@ -1,12 +1,16 @@
 """HITs, for a platform that shows them on its own pages."""
 
 from typing import Any
+from uuid import UUID
 
+from django.db.models import QuerySet
+from django.http import Http404
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from workers.hits import assignments, models
+from workers.platforms import compiled
 from workers.platforms.api import pages
 from workers.platforms.api.errors import Refusal
 from workers.platforms.api.fields import Body, Id, Rows, Time
@@ -119,8 +123,16 @@ class _OneAssignmentView(ApiView):
     tag = "Live work"
 
     def locate(self, arguments: dict[str, Any]) -> None:
-        rows = models.Assignment.objects.select_related("project", "worker")
-        self.assignment = self.find(rows, "project__platform", pk=arguments.pop("id"))
+        if not (found := _assignment(self.platform.pk, arguments.pop("id"))):
+            raise Http404("There is no such assignment on this platform.")
+        [self.assignment] = found
+
+
+@compiled.query
+def _assignment(platform_id: int, pk: UUID) -> QuerySet[models.Assignment]:
+    return models.Assignment.objects.select_related("project", "worker").filter(
+        project__platform=platform_id, pk=pk
+    )
 
 
 class AssignmentView(_OneAssignmentView):

@@ -5,6 +5,7 @@ from django.core.validators import MaxValueValidator, MinValueValidator, RegexVa
 from django.db import models
 
 from workers.hits.models.assignments import money
+from workers.platforms import compiled
 from workers.projects.models import Project
 from workers.stats.routing.policy import RoutingPolicy
 
@@ -103,7 +104,7 @@ class WorkSettings(models.Model):
     @classmethod
     def of(cls, project: Project) -> "WorkSettings":
         """The stored settings or, unsaved, the defaults."""
-        return cls.objects.filter(pk=project.pk).first() or cls(project_id=project.pk)
+        return next(iter(_stored(project.pk)), None) or cls(project_id=project.pk)
 
     @property
     def price(self) -> Decimal:
@@ -112,3 +113,8 @@ class WorkSettings(models.Model):
     @property
     def policy(self) -> RoutingPolicy:
         return RoutingPolicy(**{name: getattr(self, name) for name in POLICY_FIELDS})
+
+
+@compiled.query
+def _stored(project_id: int) -> models.QuerySet[WorkSettings]:
+    return WorkSettings.objects.filter(pk=project_id)
