@@ -26,7 +26,7 @@ class BeforeAndAfter:
 
 
 def before_and_after(project: Project, worker_ids: Collection[int]) -> dict[int | None, BeforeAndAfter]:
-    """By worker, and under None for all of them together.
+    """By worker, and under None for those together who have both a before and an after.
 
     Right means matching the gold key, or a finished label on which somebody else has voted too.
     """
@@ -41,8 +41,15 @@ def before_and_after(project: Project, worker_ids: Collection[int]) -> dict[int 
     for worker, batch, label, accepted, finished in answers.values_list(
         "worker", "batch", "label", "question__gold__accepted", "question__opening__finished_label"
     ):
-        for both in (scores[worker], scores[None]):
-            score = both.after if batch in eased else both.before
-            score.answers += 1
-            score.right += label in (accepted or [finished])
+        score = scores[worker].after if batch in eased else scores[worker].before
+        score.answers += 1
+        score.right += label in (accepted or [finished])
+    both = [each for each in scores.values() if each.before.answers and each.after.answers]
+    scores[None] = BeforeAndAfter(
+        _pooled([each.before for each in both]), _pooled([each.after for each in both])
+    )
     return scores
+
+
+def _pooled(scores: list[Score]) -> Score:
+    return Score(sum(each.right for each in scores), sum(each.answers for each in scores))

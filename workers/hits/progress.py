@@ -68,7 +68,8 @@ def under_way(project: Project) -> int:
 
 def cost_to_finish(settings: WorkSettings, left: Stock, done: completed.Totals) -> tuple[int, Decimal]:
     """Roughly the answers still to pay for, and their price, if votes and gold go on as they have."""
-    votes = max(left.wanted, left.open * (left.votes_per_label or 0) - left.open_votes)
+    per_label = min(left.votes_per_label or 0, settings.max_overlap)  # Imports know no limit.
+    votes = max(left.wanted, left.open * per_label - left.open_votes)
     gold_share = settings.first_gold_share if left.gold else 0
     if done.answers > done.gold_answers:
         gold_share = done.gold_answers / done.answers
