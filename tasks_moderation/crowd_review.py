@@ -73,7 +73,8 @@ def _text(posting: Posting) -> str:
     if posting.requester:
         name = re.escape(posting.requester.external_id)
         text = re.sub(rf"(?<![a-z0-9]){name}(?![a-z0-9])", "[requester]", text, flags=re.IGNORECASE)
-    return markup.literal(text[:TEXT_SHOWN])
+    quote = "\n".join(f"> {markup.literal(line)}" for line in text[:TEXT_SHOWN].splitlines())
+    return f"{quote}\n\n**Is this task proper under the rules?** Judge it, but do not do it."
 
 
 def name_questions(project: Project, postings: Sequence[Posting]) -> list[str]:

@@ -1,9 +1,8 @@
 """Training a desk's classifier, and choosing which version is live."""
 
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from typing import Any
 
-import numpy as np
 from django.db import transaction
 from django.db.models import F, Max, Q
 from django.utils import timezone
@@ -13,8 +12,6 @@ from tasks_moderation.learning import validation
 from tasks_moderation.learning.comparison import compare
 from tasks_moderation.learning.merging import Strategy
 from tasks_moderation.learning.model import Model, TrainingOptions
-from tasks_moderation.learning.postings import Labels
-from tasks_moderation.learning.summary import Workload, measure
 from tasks_moderation.learning.training import train
 from tasks_moderation.models import Classifier, Desk, Label, Posting
 from workers.platforms import audit, jobs
@@ -103,19 +100,8 @@ def _train(attempt: jobs.Attempt, desk_id: int) -> dict[str, Any]:
     if live and not better and live.options.target_recall != options.target_recall:
         # An operator's new target must not wait for a better model.
         outcome = f"{desk.live}, with the threshold for {options.target_recall:.0%} recall."
-        _store(attempt, desk, _for_recall(live, options.target_recall, expert), True, outcome)
+        _store(attempt, desk, live.for_recall(options.target_recall, expert), True, outcome)
     return result
-
-
-def _for_recall(model: Model, target_recall: float, expert: Labels) -> Model:
-    given = np.array([expert.get(name, "") for name in model.held_out.ids])
-    risks, improper = model.held_out.risks[given != ""], given[given != ""] == Label.IMPROPER
-    return replace(
-        model,
-        options=replace(model.options, target_recall=target_recall),
-        threshold=Workload.at(target_recall, risks, improper).threshold,
-        summary=replace(model.summary, **measure(risks, improper, target_recall)),
-    )
 
 
 def _store(attempt: jobs.Attempt, desk: Desk, model: Model, live: bool, outcome: str) -> dict[str, Any]:

@@ -17,7 +17,7 @@ from workers.platforms.audit import Actor
 from workers.platforms.roles import Right
 
 CHARTS = {"roc": "ROC curve", "precision-recall": "Precision and recall", "workload": "Review workload"}
-FEATURES_SHOWN = 20
+FEATURES_SHOWN = 10
 
 
 @desk_page("model/", "model")
@@ -25,8 +25,6 @@ def model(request: HttpRequest, desk: Desk) -> HttpResponse:
     versions = list(desk.classifiers.all())
     live = next((each for each in versions if each.pk == desk.live_id), None)
     shown = next((each for each in versions if str(each.version) == request.GET.get("version")), live)
-    features = shown.summary["top_features"][:FEATURES_SHOWN] if shown else []
-    strongest = max((feature["weight"] for feature in features), default=1)
     return render(
         request,
         desk,
@@ -36,11 +34,23 @@ def model(request: HttpRequest, desk: Desk) -> HttpResponse:
         versions=versions,
         shown=shown,
         charts=CHARTS.items(),
-        features=[feature | {"share": feature["weight"] / strongest} for feature in features],
+        features=_features(shown.summary["top_features"] if shown else []),
         needed=retraining.labels_needed(desk),
         audits=_audits(desk),
         job=retraining.latest_job(desk),
     )
+
+
+def _features(top: list[dict[str, Any]]) -> dict[str, list[tuple[str, float]]]:
+    """The strongest words and the strongest facts, each as a share of the first of its kind."""
+    kinds = {
+        kind: [each for each in top if each["kind"] == kind][:FEATURES_SHOWN] for kind in ("word", "fact")
+    }
+    return {
+        kind: [(each["text"], each["weight"] / max(one["weight"] for one in some)) for each in some]
+        for kind, some in kinds.items()
+        if some
+    }
 
 
 def _audits(desk: Desk) -> dict[str, Any]:

@@ -21,7 +21,9 @@ def test_reviewers_see_the_rules_and_plain_text_but_not_the_requester(desk, acto
     )
     crowd_review.send(desk, [posting.pk], actor)
     question = desk.crowd_project.questions.get()
-    assert markup.to_html(question.text).strip() == "<p>**[requester]** [pays](https://example.com)</p>"
+    assert markup.to_html(question.text).startswith(
+        "<blockquote>\n<p>**[requester]** [pays](https://example.com)</p>\n</blockquote>"
+    )
     assert "id-7" not in question.external_id
     assert question.options == ["proper", "improper"]
     assert "Fake reviews or social posts" in desk.crowd_project.instructions

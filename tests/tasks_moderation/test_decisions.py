@@ -7,7 +7,9 @@ from django.utils import timezone
 
 from tasks_moderation import claims, decisions, desks, reports, signals
 from tasks_moderation.models import ExpertLabel, Posting
+from tests import live_work
 from tests.postings import events, receive
+from workers.hits import links
 from workers.platforms.audit import Actor
 from workers.platforms.models import AuditEntry
 from workers.projects import projects
@@ -105,11 +107,19 @@ def test_each_worker_can_reopen_an_approved_posting_once(desk, actor, platform):
     assert reports.file(posting, worker, "Odd").status == "approved"
 
 
-def test_a_report_on_a_project_with_no_posting_still_reaches_the_queue(desk, project, platform):
-    question = project.questions.create(external_id="q", text="Your home address?")
-    form = reports.form_for(project)
-    form.receive(platform.workers.create(external_id="w"), question, "personal-information", "Too nosy")
+@pytest.mark.parametrize("tied", [True, False])
+def test_a_report_from_a_hit_reaches_the_queue_even_if_the_project_has_no_posting(
+    desk, project, actor, client, tied
+):
+    live_work.stock(project, work=1, question={"text": "Your home address?"})
+    if tied:
+        decisions.decide(receive(desk, "a", project="words"), "proper", actor)
+    hit = live_work.ask(project, "w").assignment
+    page = f"{links.url(links.issue(hit.worker, actor))}hits/{hit.pk}/1/report/"
+    assert b"Dealing off the platform" in client.get(page).content
+    client.post(page, {"reason": "personal-information", "comment": "Too nosy"})
     [posting] = desk.postings.queue()
+    assert posting.external_id == ("a" if tied else "project:words")
     assert (posting.project, "report" in posting.triggers) == (project, True)
     assert posting.reports.get().reason == (
         "Collecting personal information\nOn the question “Your home address?”\nToo nosy"
