@@ -67,7 +67,7 @@ def test_the_form_refuses_a_private_address_and_names_the_setting(administrator,
 
 
 def test_a_failure_shows_on_the_home_page_and_can_be_resent(administrator, delivery, receiver, run_jobs):
-    home = administrator.get(url("home")).text
+    home = administrator.get(reverse("admin:index")).text
     assert "A webhook is failing" in home
     assert "hush" not in home
     page = administrator.get(url("delivery", delivery.pk)).text
@@ -77,7 +77,7 @@ def test_a_failure_shows_on_the_home_page_and_can_be_resent(administrator, deliv
     administrator.post(url("delivery", delivery.pk))
     run_jobs()
     assert Delivery.objects.get().status == "delivered"
-    assert "A webhook is failing" not in administrator.get(url("home")).text
+    assert "A webhook is failing" not in administrator.get(reverse("admin:index")).text
 
 
 def test_the_log_pages_back_in_a_fixed_number_of_queries(
@@ -99,7 +99,7 @@ def test_an_administrator_adds_tests_and_deletes_a_webhook_in_a_browser(
     settings.CROWDQC_WEBHOOKS_ALLOW_PRIVATE = True
     session = administrator.cookies["sessionid"].value
     page.context.add_cookies([{"name": "sessionid", "value": session, "url": live_server.url}])
-    page.goto(live_server.url + url("home"))
+    page.goto(live_server.url + reverse("admin:index"))
     page.get_by_role("link", name="Integrations").click()
     page.get_by_role("link", name="Webhooks").click()
     page.get_by_label("Address").fill(receiver.url)

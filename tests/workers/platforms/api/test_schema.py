@@ -13,7 +13,7 @@ from workers.platforms.api.schema import document
 HOST = """
 from crowdqc_site.settings import *
 DATABASES["default"]["ATOMIC_REQUESTS"] = True
-ALLOWED_HOSTS, ROOT_URLCONF, CELERY_BROKER_URL = ["testserver"], "host_urls", "memory://"
+ALLOWED_HOSTS, ROOT_URLCONF, CELERY_BROKER_URL = ["testserver"], "host_urls", "memory://host"
 MIDDLEWARE += ["django.contrib.auth.middleware.LoginRequiredMiddleware"]
 CACHES = {"default": {"BACKEND": "django.core.cache.backends.dummy.DummyCache"}}
 REST_FRAMEWORK = {
