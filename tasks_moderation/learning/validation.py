@@ -16,6 +16,8 @@ from workers.stats.answers import Codes, Floats, Mask
 Grouping = Literal["requesters and near-copies", "near-copies", "nothing"]
 
 FEWEST_PROPER = 20
+HIGHEST_THRESHOLD = 0.5
+"""A posting that is more likely improper than not is reviewed, however low the target recall."""
 CONFIDENCE = 0.8
 """How sure the threshold is of reaching the target recall, once there are labels enough."""
 
@@ -47,7 +49,7 @@ def threshold_for(risks: Floats, target_recall: float) -> float:
     """The highest threshold that reaches the recall on new postings, from held-out risks of improper ones."""
     misses = np.arange(len(risks))
     safe = np.count_nonzero(bdtr(misses, len(risks), 1 - target_recall) <= 1 - CONFIDENCE)
-    return float(np.sort(risks)[max(safe - 1, 0)])
+    return min(float(np.sort(risks)[max(safe - 1, 0)]), HIGHEST_THRESHOLD)
 
 
 def strictest_groups(

@@ -127,10 +127,10 @@ def test_one_kind_of_label_is_refused(market):
         train(postings, dict.fromkeys(expert, "proper"))
 
 
-def test_a_lower_recall_raises_the_threshold_without_retraining(model, market):
-    lower = model.for_recall(0.5, market()[1])
-    assert lower.threshold > model.threshold
-    assert lower.summary.review_share < model.summary.review_share
+def test_the_target_recall_changes_without_retraining_and_never_allows_the_probably_improper(model, market):
+    lower, higher = (model.for_recall(recall, market()[1]) for recall in (0.5, 0.99))
+    assert (lower.threshold, lower.options.target_recall) == (0.5, 0.5)
+    assert (higher.threshold, higher.summary.labels_needed.improper) == (0, 49)
 
 
 def test_row_order_changes_nothing(model, market):
