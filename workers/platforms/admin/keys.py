@@ -23,7 +23,7 @@ class KeyForm(forms.ModelForm):
         model = ApiKey
         fields = ["platform", "name", "read_only", "requests_per_minute"]
         help_texts = {
-            "requests_per_minute": "One request can carry many answers. Without a shared cache, each web process counts for itself."
+            "requests_per_minute": "Counted in each web process, unless the site has a shared cache."
         }
 
     def __init__(self, request: HttpRequest, data: Any = None) -> None:
