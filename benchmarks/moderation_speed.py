@@ -69,10 +69,10 @@ def main() -> None:
         data = saved.read_bytes()
     model, times = Model.from_bytes(data), []
     for posting in corpus.postings[:300]:
-        start = time.perf_counter()
+        start = time.process_time()
         model.score([posting])
-        times.append(1000 * (time.perf_counter() - start))
-    print(f"== one posting with reasons: median {np.median(times):.1f} ms. Model: {len(data) / 1e6:.0f} MB")
+        times.append(1000 * (time.process_time() - start))
+    print(f"== one posting: median {np.median(times):.1f} ms of CPU. Model: {len(data) / 1e6:.0f} MB")
 
 
 if __name__ == "__main__":

@@ -62,7 +62,9 @@ class Classifier:
         vocabulary, coder = Vocabulary.fit(features, improper, groups), FactCoder.fit(features.facts, groups)
         blank = cls(vocabulary, coder, np.zeros(0, dtype=np.float32))
         shards = list(_shards(features, improper))
-        line = sum(blank._line(features[rows], improper[rows]) for rows in shards) / np.float64(len(shards))
+        line = np.zeros(len(vocabulary) + len(coder.sparse_facts) + 1)
+        for rows in shards:
+            line += blank._line(features[rows], improper[rows]) / len(shards)
         forest = None
         if features.recipe == "default" and coder.names:
             forest = Forest.fit(coder.dense(coder.code(features.facts), fitted_on=True), improper)

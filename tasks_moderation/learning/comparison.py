@@ -28,7 +28,7 @@ def _unseen_risks(model: Model, postings: Sequence[Posting], groups: Codes) -> F
     held_out = dict(zip(model.held_out.ids, model.held_out.risks.tolist(), strict=True))
     risks = np.array([held_out.get(posting.id, np.nan) for posting in postings])
     fresh = np.flatnonzero(~np.isin(groups, groups[~np.isnan(risks)]))
-    risks[fresh] = [score.risk for score in model.score([postings[row] for row in fresh])]
+    risks[fresh] = [score.risk for score in model.score([postings[row] for row in fresh.tolist()])]
     return risks
 
 

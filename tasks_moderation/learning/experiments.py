@@ -27,6 +27,7 @@ Experiment = Literal["feature groups", "merge strategies", "expert labels saved"
 TRAINING_SHARE = 0.6
 EXPERT_SHARES = (0.0, 0.25, 0.5, 0.75, 1.0)
 ALL_FEATURES, EXPERTS_ALONE = "all", "experts alone"
+SUSPECTED_HALF = "the 50% the crowd most suspects"
 _FEWEST_LABELS = 5
 _DEALS = 50
 
@@ -149,6 +150,9 @@ class Trial:
             merged = Strategy().merge(kept, crowd if share == 1 else self.crowd_labels(split, kept))
             yield "expert labels saved", share_name(share, False), kept, self._groups_present
             yield "expert labels saved", share_name(share, True), merged, self._groups_present
+        kept = self.expert_labels(self.triaged(split), 0.5)
+        merged = Strategy().merge(kept, self.crowd_labels(split, kept))
+        yield "expert labels saved", SUSPECTED_HALF, merged, self._groups_present
 
     def run(self, splits: int, rng: np.random.Generator, progress: Progress | None = None) -> list[Result]:
         aucs: dict[tuple[Experiment, str, Splitting, Recipe], list[float]] = {}

@@ -33,9 +33,10 @@ def group_of(name: str) -> Group:
     return "requester facts" if name.startswith("requester") else "task facts"
 
 
-def _given(posting: Posting, sensitive: bool) -> Iterator[tuple[str, str]]:
+def _given(posting: Posting, sensitive: bool, shortest: int = 1) -> Iterator[tuple[str, str]]:
     for name, value in posting.attributes.items():
-        if value is not None and (text := str(value).strip()) and (sensitive or not is_sensitive(name)):
+        text = "" if value is None else str(value).strip()
+        if len(text) >= shortest and (sensitive or not is_sensitive(name)):
             yield sys.intern(name.lower()), text
 
 
@@ -61,8 +62,8 @@ def facts_of(posting: Posting, sensitive: bool) -> Facts:
 
 def prose_of(posting: Posting, group: Group, sensitive: bool) -> str:
     """The attributes of a group that are long enough to be read as text, such as a requester's profile."""
-    prose = (each for each in _given(posting, sensitive) if len(each[1]) > _LONGEST_VALUE)
-    return "".join(f"\n{text}" for name, text in sorted(prose) if group_of(name) == group)
+    prose = sorted(_given(posting, sensitive, _LONGEST_VALUE + 1))
+    return "".join(f"\n{text}" for name, text in prose if group_of(name) == group)
 
 
 @dataclass(frozen=True)

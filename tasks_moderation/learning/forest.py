@@ -88,8 +88,8 @@ class Forest:
             cells.append(cell)
             changes.append(self.share.take(child) - self.share.take(node))
             node = child
-        moved = np.bincount(np.concatenate(cells), np.concatenate(changes), table.size).reshape(table.shape)
-        moved = moved / len(self.roots)
+        total = np.bincount(np.concatenate(cells), np.concatenate(changes), table.size)
+        moved = total.reshape(table.shape) / len(self.roots)
         # Every root's share is a half, whose log-odds are 0. The secant spreads them over the columns.
         net = moved.sum(axis=1, keepdims=True)
         net[np.abs(net) < 1e-9] = 1e-9

@@ -138,8 +138,8 @@ class Channel:
 
     def cells(self, runs: Runs) -> NDArray[np.uint32]:
         """`row << BITS | column` for each use."""
-        column = (mix(runs.hash) >> np.uint64(64 - self.bits)).astype(np.uint32) + self.first_column
-        return runs.row.astype(np.uint32) << BITS | column
+        column = (mix(runs.hash) >> np.uint64(64 - self.bits)).view(np.int64) + self.first_column
+        return (runs.row << BITS | column).astype(np.uint32)
 
 
 BAG_OF_WORDS = (Channel(lambda batch: batch.text.words, 0, 20, 1.0),)

@@ -73,4 +73,5 @@ def train(
     held_out = HeldOut([posting.id for posting in postings], calibration.risk(margins))
     model = Model(options, classifier, calibration, 0.0, held_out, summary)
     report(1.0, "Done")
+    # The threshold, and the figures that depend on it, come from the held-out risks.
     return model.for_recall(options.target_recall, expert)

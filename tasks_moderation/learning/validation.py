@@ -48,7 +48,7 @@ def labels_needed(improper: int, proper: int, target_recall: float = 0.95) -> La
 def threshold_for(risks: Floats, target_recall: float) -> float:
     """The highest threshold that reaches the recall on new postings, from held-out risks of improper ones."""
     misses = np.arange(len(risks))
-    safe = np.count_nonzero(bdtr(misses, len(risks), 1 - target_recall) <= 1 - CONFIDENCE)
+    safe = int(np.sum(bdtr(misses, len(risks), 1 - target_recall) <= 1 - CONFIDENCE))
     return min(float(np.sort(risks)[max(safe - 1, 0)]), HIGHEST_THRESHOLD)
 
 

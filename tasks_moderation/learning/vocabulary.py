@@ -56,8 +56,8 @@ class Vocabulary:
         lean = np.log((bad / share + _SMOOTHING) / (good / (1 - share) + _SMOOTHING))
         # Rare terms count for more, and so do those that lean to either label (Wang and Manning 2012).
         scale = (1 + np.log((1 + len(features)) / (1 + bad + good))) * np.sqrt(np.abs(lean) + _LEAST_LEAN)
-        columns = np.append(columns, COLUMNS).astype(np.int32)
-        return cls(features.recipe, columns, scale.astype(np.float32), lean.astype(np.float16))
+        ended = np.append(columns, COLUMNS).astype(np.int32)
+        return cls(features.recipe, ended, scale.astype(np.float32), lean.astype(np.float16))
 
     def __len__(self) -> int:
         return len(self.columns)
@@ -82,7 +82,7 @@ class Vocabulary:
         ends = np.cumsum([0, *lengths], dtype=np.int32)
         return csr_array((data, places, ends), shape=(len(terms), len(self)))
 
-    def _unit_lengths(self, data: np.ndarray, columns: NDArray[np.uint32], lengths: list[int]) -> np.ndarray:
+    def _unit_lengths(self, data: np.ndarray, columns: np.ndarray, lengths: list[int]) -> np.ndarray:
         """For each term, the factor that brings its channel's part of the posting to the channel's weight."""
         channels = CHANNELS[self.recipe]
         keys = np.repeat(np.arange(len(lengths)) * COLUMNS, lengths) + columns

@@ -8,6 +8,7 @@ from tasks_moderation.learning.experiments import (
     EXPERT_SHARES,
     EXPERTS_ALONE,
     SPLITTINGS,
+    SUSPECTED_HALF,
     TRAINING_SHARE,
     Result,
     share_name,
@@ -98,4 +99,5 @@ def describe_results(results: Sequence[Result], grouping: Grouping) -> Iterator[
         enough = [share for share in EXPERT_SHARES if found[share_name(share, True), *column].mean >= goal]
         saved.append(f"{1 - min(enough, default=1):.0%}")
     rows = [(name, *cells(name)) for name in shares]
-    yield from table(("Expert labels", *names), [*rows, (f"saved, within {_TOLERANCE}", *saved)])
+    rows += [(f"saved, within {_TOLERANCE}", *saved), (SUSPECTED_HALF, *cells(SUSPECTED_HALF))]
+    yield from table(("Expert labels", *names), rows)
