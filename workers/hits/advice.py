@@ -45,10 +45,10 @@ def advise(project: Project, worker: Worker, questions: Sequence[str]) -> Advice
         for name, listed, multiple in known.values_list("external_id", "options", "multiple"):
             options[name] = option_count(listed, multiple)
         rows = Estimate.objects.of(project).filter(question__in=known)
-        for name, *estimate in rows.values_list(
+        for name, mean, se in rows.values_list(
             "question__external_id", "mixture_difficulty", "mixture_difficulty_se"
         ):
-            estimates[name] = tuple(estimate)
+            estimates[name] = mean, se
     usual = 0 if all(options.get(name) for name in questions) else _labels_in_use(project)
     difficulty = [estimates.get(name, (0.0, SPREAD)) for name in questions]
     chances = success_chance(

@@ -68,7 +68,7 @@ def totals(submitted: QuerySet[Assignment]) -> Totals:
 def by_worker(project: Project, submitted: QuerySet[Assignment], period: Period) -> Iterator[tuple[Any, ...]]:
     """Rows of `COLUMNS`. A period is named by its first day."""
     participant = project.participations.filter(worker=OuterRef("worker")).values("participant")
-    rows = submitted.values(
+    rows: QuerySet[Any, Any] = submitted.values(
         name=F("worker__external_id"),
         participant=Subquery(participant),
         period=Trunc("submitted_at", period, DateField()) if period else Value(""),

@@ -1,5 +1,7 @@
 """An operator's own changes to one question."""
 
+from dataclasses import replace
+
 from django.db import transaction
 
 from workers.formats.errors import InputError
@@ -22,7 +24,7 @@ def add(project: Project, row: QuestionRow, actor: Actor) -> None:
     number = taken.count() + 1
     while not row.id:
         if not taken.filter(external_id=f"q{number}").exists():
-            row = QuestionRow(**vars(row) | {"id": f"q{number}"})
+            row = replace(row, id=f"q{number}")
         number += 1
     questions.store(project, [row], actor)
 

@@ -1,5 +1,6 @@
 """Typing and editing questions and gold."""
 
+from dataclasses import replace
 from typing import Any
 
 from django import forms
@@ -70,7 +71,7 @@ class QuestionForm(forms.Form):
         key = [join_choices(data["gold"])] if data["several"] and data["gold"] else data["gold"]
         if stored_key and (data["gold"], data["several"]) == (self.initial["gold"], self.initial["several"]):
             key = stored_key
-        return QuestionRow(**data | {"options": tuple(data["options"]), "gold": tuple(key)})
+        return replace(QuestionRow(**data), options=tuple(data["options"]), gold=tuple(key))
 
 
 @question_pages.buttons.append
