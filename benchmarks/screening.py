@@ -183,5 +183,5 @@ if __name__ == "__main__":
     run(
         __doc__,
         {"trial": one_hit, "long": three_hits, "crowds": real_crowds, "clickers": clickers, "films": films},
-        30,
+        20,
     )

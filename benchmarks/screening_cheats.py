@@ -192,4 +192,4 @@ if __name__ == "__main__":
         "times": hurried,
         "real": false_alarms,
     }
-    run(__doc__, parts, 30)
+    run(__doc__, parts, 10)

@@ -1,6 +1,8 @@
 import json
+import re
 import tracemalloc
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -319,3 +321,10 @@ def test_a_wrong_answer_never_raises_ability(table, gold, question, worker):
         return by_worker(screen(from_rows(rows, gold=gold, options=options)), "ability")[worker]
 
     assert ability("2") <= min(ability("1"), ability("") + 0.01)
+
+
+def test_the_examples_in_the_notebook_guide_run():
+    guide = (Path(__file__).parents[3] / "docs" / "notebook.md").read_text()
+    names = {}
+    exec("\n".join(re.findall(r"```python\n(.*?)```", guide, re.DOTALL)), names)
+    assert names["after"].workers.verdict == ["probation"]

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from workers.stats.answers import Answers, Codes, Floats, Mask
-from workers.stats.choices import Choices
+from workers.stats.choices import REST, Choices
 from workers.stats.mixture import evidence, flags, mistakes, rings, sleepers
 from workers.stats.mixture.agreement import Reference
 from workers.stats.mixture.fit import Fit
@@ -15,6 +15,9 @@ from workers.stats.mixture.habits import Tally
 from workers.stats.mixture.model import KNOWS, PLAIN, Population, abilities
 from workers.stats.mixture.verdicts import Standing
 from workers.stats.mixture.votes import Votes
+
+_MOST_SUSPECT = 0.3
+"""The share of the keys past which the consensus is as doubtful as they are."""
 
 
 @dataclass(frozen=True)
@@ -46,11 +49,8 @@ def fit_crowd(
 ) -> Crowd:
     """`difficulty_prior` has a (mean, sd) row per question, NaN for none."""
     choices, workers = Choices.from_answers(answers), len(answers.workers)
-    votes = _spells(
-        answers,
-        Votes(choices, choices.find(answers.question, answers.label), answers.worker, workers),
-        ~answers.judged,
-    )
+    cell = choices.find(answers.question, answers.label)
+    votes = _spells(answers, Votes(choices, cell, answers.worker, workers), ~answers.judged)
 
     # A ring that is the consensus can be seen only on gold, so likenesses there are discounted at once.
     blocs = rings.find_links(votes, answers.worker, votes.gold & ~votes.right & answers.judged, votes.gold)
@@ -66,15 +66,14 @@ def fit_crowd(
     asleep = _asleep(answers, fit, reference)
     health = GoldHealth.of(votes, fit.honest_votes, fit.ability_without(votes.gold))
     health = replace(health, suspect=health.suspect & ~rulings.confirmed)
-    keys_in_doubt = health.suspect.sum() > max(
-        1, 0.3 * np.count_nonzero(np.bincount(votes.question, votes.gold))
-    )
+    answered_gold = np.count_nonzero(np.bincount(votes.question, votes.gold))
+    keys_in_doubt = bool(health.suspect.sum() > max(1, _MOST_SUSPECT * answered_gold))
     ignored = health.suspect[votes.question] & (not keys_in_doubt)
+    if asleep.any():
+        earlier = np.isin(answers.worker, answers.worker[asleep]) & ~asleep
+        votes = _spells(answers, votes, earlier | ~answers.judged)
+        fit.recast(votes, Tally.of(votes))
     if asleep.any() or ignored.any() or (share != fit.share).any():
-        if asleep.any():
-            earlier = ~answers.judged | (np.isin(answers.worker, answers.worker[asleep]) & ~asleep)
-            votes = _spells(answers, votes, earlier)
-            fit.recast(votes, Tally.of(votes))
         fit.share, fit.ignored = share, ignored
         fit.run(lambda done: progress(0.7 + 0.25 * done))
         reference = Reference.of(fit.votes, fit.truth, fit.agreement, fit.ease)
@@ -85,15 +84,14 @@ def fit_crowd(
     alone = ~votes.gold & (np.bincount(votes.question)[votes.question] == 1)
     found = _evidence(answers, fit, reference.without(ignored | alone), population, log_seconds)
     _note_findings(found, np.unique(answers.worker[asleep]), ring, shared)
-    return Crowd(fit, population, found[:workers], health, bool(keys_in_doubt), log_seconds)
+    return Crowd(fit, population, found[:workers], health, keys_in_doubt, log_seconds)
 
 
 def _spells(answers: Answers, votes: Votes, earlier: Mask) -> Votes:
     """Earlier work is a voter of its own: it says nothing of the worker now, but votes on its own merits."""
     workers = len(answers.workers)
-    return replace(
-        votes, voter=answers.worker + workers * earlier, voters=workers * (1 + bool(earlier.any()))
-    )
+    voters = 2 * workers if earlier.any() else workers
+    return replace(votes, voter=answers.worker + workers * earlier, voters=voters)
 
 
 def _shares(answers: Answers, votes: Votes, rulings: Rulings, group: Codes) -> Floats:
@@ -113,23 +111,18 @@ def _rings(answers: Answers, fit: Fit, reference: Reference, rulings: Rulings) -
     # A ring makes its own wrong answers look like popular distractors, unless it is counted once.
     honest = ~fit.muted * fit.honest[votes.voter] * _shares(answers, votes, rulings, links.groups(workers))
     popularity = np.where(wrong, fit.distraction_by(honest) / fit.distraction_by(fit.honest_votes), 1)
-    ability = fit.log_voters[:, PLAIN] + fit.population.ability_prior
-    as_honest = (
-        np.exp(fit.log_answers[np.arange(len(votes)), ability.argmax(axis=1)[votes.voter]]) * popularity
-    )
-    chance = (
-        np.maximum(as_honest, fit.tally.habit(votes) * (1 - fit.honest[votes.voter]))
-        / votes.choices.options[votes.question]
-    )
+    likeliest = (fit.log_voters[:, PLAIN] + fit.population.ability_prior).argmax(axis=1)[votes.voter]
+    as_honest = np.exp(fit.log_answers[np.arange(len(votes)), likeliest]) * popularity
+    by_habit = fit.tally.habit(votes) * (1 - fit.honest[votes.voter])
+    chance = np.maximum(as_honest, by_habit) / votes.choices.options[votes.question]
     return rings.rings(links, rings.copying_odds(votes, answers.worker, links, chance), workers)
 
 
 def _asleep(answers: Answers, fit: Fit, reference: Reference) -> Mask:
     """Per answer: whether a worker who had earned their standing gave it after they stopped reading."""
     votes = fit.votes
-    usual = (
-        -2 if fit.class_shares is None or fit.class_shares.max() < 0.55 else int(fit.class_shares.argmax())
-    )
+    shares = fit.class_shares
+    usual = int(shares.argmax()) if shares is not None and shares.max() >= 0.55 else REST
     times = np.where(answers.judged, answers.submitted_at, np.nan)
     after = sleepers.since_turning(votes, times, fit.log_answers, fit.population, usual)
     turned = np.unique(answers.worker[after])
@@ -157,10 +150,8 @@ def _described(answers: Answers, fit: Fit) -> Population:
             population, accuracy=tuple(accuracy.tolist()), options=float(np.median(choices.options))
         )
     if fit.class_shares is not None and fit.confusion is not None:
-        confusion, shares = (
-            tuple(map(tuple, fit.confusion.round(5).tolist())),
-            tuple(fit.class_shares.tolist()),
-        )
+        confusion = tuple(map(tuple, fit.confusion.round(5).tolist()))
+        shares = tuple(fit.class_shares.tolist())
         population = replace(population, labels=answers.labels, class_shares=shares, confusion=confusion)
     return population
 
@@ -178,9 +169,8 @@ def _evidence(
     checked = reference.checkable
     evidence.note_easiest(found, votes.voter[checked], reference.ease[checked], ~reference.agreed[checked])
     ability, _ = abilities(fit.log_voters[:, PLAIN], population)
-    flags.note_surprises(
-        sums, votes, reference, ability, population, flags.late_answers(votes, answers.submitted_at)
-    )
+    late = flags.late_answers(votes, answers.submitted_at)
+    flags.note_surprises(sums, votes, reference, ability, population, late)
     flags.note_speed(sums, votes, answers.seconds, log_seconds)
     return found
 

@@ -112,7 +112,8 @@ class Fit:
             self._weigh_voters()
             change = max(np.abs(self.agreement - agreement).mean(), np.abs(self.honest - honest).mean())
             progress(1 - 0.8 ** (done + 1))
-            if change < _SETTLED and self.population != Population():
+            learned = self.population != Population()
+            if learned and change < _SETTLED:
                 break
             self._learn()
 
@@ -148,10 +149,9 @@ class Fit:
     def ability_without(self, rows: Mask) -> Floats:
         """For each of these answers, its voter's ability by their other answers. Elsewhere 0."""
         others = self.log_voters[self.votes.voter[rows], PLAIN] - self.log_answers[rows, PLAIN]
+        others += self.population.ability_prior
         ability = np.zeros(len(rows))
-        ability[rows] = (
-            np.exp(log_normalise(others + self.population.ability_prior.astype(np.float32))) @ ABILITIES
-        )
+        ability[rows] = np.exp(log_normalise(others)) @ ABILITIES
         return ability
 
     def _start_from_gold(self) -> None:
@@ -173,9 +173,8 @@ class Fit:
         """Pass every voter's weight to their questions, and what the other votes say back to them."""
         votes, choices = self.votes, self.votes.choices
         log_prior = column(choices.log_prior(self.class_shares))
-        priors = np.where(np.isnan(self._prior), [0, self.population.difficulty_sd], self._prior).astype(
-            np.float32
-        )
+        unknown = np.array([0, self.population.difficulty_sd])
+        priors = np.where(np.isnan(self._prior), unknown, self._prior).astype(np.float32)
         typical = self.population.typical_knows.astype(np.float32)
         voices, beliefs = column(self.voice), self._counted_beliefs()
         for block in self._blocks:
@@ -204,6 +203,7 @@ class Fit:
                 self.strength[questions] = block.by_question @ strengths(gain)
                 continue
 
+            # Dividing a vote out of its question leaves what the other votes say.
             hit = joint.take(votes.backs[rows] - cells.start, axis=0)
             miss = difficulty.take(votes.question[rows] - questions.start, axis=0)
             miss -= hit

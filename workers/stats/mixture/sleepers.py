@@ -16,7 +16,7 @@ def since_turning(
 ) -> Mask:
     """Per answer: whether it follows the moment at which its voter most likely stopped reading, if any.
 
-    Afterwards they are taken to answer evenly, or else nearly always with the `usual` label.
+    Afterwards they are taken to answer evenly, or nearly always with the `usual` label (`REST` for none).
     """
     rows = votes.in_time_order(submitted_at)
     after = np.zeros(len(votes), dtype=bool)

@@ -52,6 +52,9 @@ _CERTAIN_MISSES = 6
 _CERTAIN_ODDS = 200
 """How much likelier not reading must make the answers: a high share of cheats cannot supply the odds."""
 
+_LEAST_ABILITY, _PATIENCE = -1.25, (25, 50)
+"""Where a worker knows about a quarter of the questions, and the answers over which less is excused."""
+
 _HABIT_ODDS = 3
 _MODEST = Population()
 
@@ -71,7 +74,7 @@ class Standing:
 
     p_fraud: Floats
     log_odds: Floats
-    """Of the answers if not reading against if honest."""
+    """Of the answers if not reading against if honest, however little an honest worker may know."""
     z: Floats
     """Agreement with gold and consensus, against their own answers shuffled."""
     ability: Floats
@@ -81,14 +84,14 @@ class Standing:
 
     @classmethod
     def of(cls, sums: np.ndarray, population: Population) -> Self:
-        log_odds = _log_odds(sums, population)
+        log_odds, in_time = _log_odds(sums, population)
         ability, ability_se = abilities(sums["log_answers"][:, PLAIN], population)
         z = z_score(sums["agreement"])
         ranked = sums["rank_agreement"][:, 1] > 0
         z = np.where(ranked, np.maximum(z, z_score(sums["rank_agreement"])), z)
         # Beating a shuffle by a wide margin shows reading even where neither honest story fits.
         unmodelled = _UNMODELLED * np.expm1((z.clip(PROTECTING_Z, 30) ** 2 - PROTECTING_Z**2) / 2)
-        not_reading = expit(log_odds + logit(population.stories[-1]))
+        not_reading = expit(in_time + logit(population.stories[-1]))
         p_fraud = not_reading / (1 + not_reading * unmodelled)
         return cls(
             p_fraud=p_fraud,
@@ -152,17 +155,22 @@ def certain(evidence: np.ndarray, standing: Standing) -> Mask:
     )
 
 
-def _log_odds(sums: np.ndarray, population: Population) -> Floats:
-    """Where one class is by far the commonest, careful workers choose it over and over too.
-
-    So a habit counts for only so much. The rest must come from missing what a modest reader would get.
-    """
+def _log_odds(sums: np.ndarray, population: Population) -> tuple[Floats, Floats]:
+    """Not reading against honest: with every doubt in the worker's favour, and as that favour runs out."""
     weight = stories(sums["log_answers"], sums["log_habits"])
-    honest = np.logaddexp.reduce((weight + population.log_prior)[:, :NOT_READING], axis=1)
-    honest -= np.log1p(-population.stories[-1])
+    prior = population.log_prior[:NOT_READING] - np.log1p(-population.stories[-1])
+    # Knowing next to nothing is no different from not reading, so as answers add up it stops being an excuse.
+    edge = min(_LEAST_ABILITY, population.ability - 1.6 * population.ability_sd)
+    excuse = np.logaddexp(0, 4 * (edge - np.tile(ABILITIES, 2)))
+    worn = np.interp(sums["judged"], _PATIENCE, [0, 1])[:, None] * excuse
+    honest = np.logaddexp.reduce(weight[:, :NOT_READING] + prior - [0 * worn, worn], axis=2)
+
+    # Where one class is by far the commonest, careful workers choose it over and over too. So a habit counts
+    # for only so much, and the rest must come from missing what a modest reader would get.
     modest = _MODEST if population.ability > _MODEST.ability else population
     despite_habit = np.log(_HABIT_ODDS) - log_evidence(sums["log_answers"][:, BIASED], modest)
-    return np.minimum(weight[:, NOT_READING] - honest, np.maximum(-honest, despite_habit))
+    odds = np.minimum(weight[:, NOT_READING] - honest, np.maximum(-honest, despite_habit))
+    return odds[0], odds[1]
 
 
 def _expected_accuracy(sums: np.ndarray, ability: Floats, population: Population) -> Floats:
