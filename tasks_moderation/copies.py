@@ -1,15 +1,15 @@
 """Recognising near-copies of rejected postings."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
-from django.db.models import Max, Min
-from django.db.models.expressions import RawSQL
+from django.db.models import Max, Min, QuerySet
 from numpy.typing import ArrayLike, NDArray
 
 from tasks_moderation.learning.near_copies import NEAR, similarity
 from tasks_moderation.models import Desk, Label, Posting, RejectedBand
-from workers.platforms import bulk
+from workers.platforms import bulk, compiled
 
 FIELDS = ("copy_of", "triggers")
 
@@ -39,14 +39,9 @@ def index(desk: Desk, postings: Sequence[Posting]) -> None:
 def mark(desk: Desk, postings: Sequence[Posting]) -> None:
     """Point each posting at the rejected one that it most resembles, if any is a near-copy."""
     keys = [unpack(posting.bands).tolist() for posting in postings]
-    holders = _holders(desk, [key for some in keys for key in some])
-    originals = {
-        pk: (name, bytes(signature))
-        for some in bulk.slices(list({pk for pks in holders.values() for pk in pks}))
-        for pk, name, signature in Posting.objects.filter(pk__in=some).values_list(
-            "pk", "external_id", "signature"
-        )
-    }
+    holders = {key: pks for key, *pks in _holders(desk.pk, [key for some in keys for key in some])}
+    rows = _originals(list({pk for pks in holders.values() for pk in pks}))
+    originals = {pk: (name, bytes(signature)) for pk, name, signature in rows}
     for posting, own in zip(postings, keys, strict=True):
         candidates = {pk for key in holders.keys() & own for pk in holders[key]}
         shared, best = max(
@@ -60,13 +55,13 @@ def mark(desk: Desk, postings: Sequence[Posting]) -> None:
             posting.triggers["near_copy"] = text
 
 
-def _holders(desk: Desk, keys: list[int]) -> dict[int, list[int]]:
+@compiled.query
+def _holders(desk_id: int, keys: list[int]) -> QuerySet[RejectedBand, Any]:
     """The oldest and newest rejected posting with each key: a flood of copies then costs no more than two."""
-    bands = RejectedBand.objects.filter(desk=desk).values("key").annotate(Min("posting"), Max("posting"))
-    # Written straight into the query: preparing so many numbers as parameters takes longer than finding them.
-    lists = (RawSQL(",".join(f"{key:d}" for key in some), ()) for some in bulk.slices(sorted(set(keys))))
-    return {
-        key: pks
-        for some in lists
-        for key, *pks in bands.filter(key__in=some).values_list("key", "posting__min", "posting__max")
-    }
+    bands = RejectedBand.objects.filter(compiled.among("key", keys), desk=desk_id)
+    return bands.values_list("key").annotate(Min("posting"), Max("posting"))
+
+
+@compiled.query
+def _originals(pks: list[int]) -> QuerySet[Posting, Any]:
+    return Posting.objects.filter(compiled.among("pk", pks)).values_list("pk", "external_id", "signature")

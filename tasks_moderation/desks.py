@@ -1,15 +1,17 @@
 """Opening and locking a platform's desk."""
 
 from django.db import transaction
+from django.db.models import QuerySet
 
 from tasks_moderation.learning.red_flags import DEFAULT_RULES
 from tasks_moderation.models import Desk, Rule
+from workers.platforms import compiled
 
 
 def of(platform_id: int) -> Desk:
     """The platform's desk, which starts with the default rules."""
-    if desk := Desk.objects.filter(pk=platform_id).first():
-        return desk
+    if stored := _stored(platform_id):
+        return stored[0]
     with transaction.atomic():
         desk, created = Desk.objects.get_or_create(platform_id=platform_id)
         if created:
@@ -25,6 +27,11 @@ def of(platform_id: int) -> Desk:
                 for rule in DEFAULT_RULES
             )
     return desk
+
+
+@compiled.query
+def _stored(platform_id: int) -> QuerySet[Desk]:
+    return Desk.objects.filter(pk=platform_id)
 
 
 def lock(desk: Desk) -> None:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from django.db import transaction
-from django.db.models import DateTimeField, JSONField
+from django.db.models import DateTimeField, JSONField, QuerySet
 
 from tasks_moderation import announcements, copies, crowd_review, decisions, desks, scoring
 from tasks_moderation.learning import postings as learning
@@ -14,7 +14,7 @@ from tasks_moderation.learning.near_copies import Fingerprint, fingerprint
 from tasks_moderation.models import Desk, ExpertLabel, Posting, Requester
 from tasks_moderation.models.postings import HEADING_LENGTH
 from workers.formats.errors import InputError, quoted
-from workers.platforms import audit, bulk
+from workers.platforms import audit, bulk, compiled
 from workers.platforms.audit import Actor
 from workers.projects.models import Project
 from workers.projects.models.projects import ID_LENGTH
@@ -125,12 +125,13 @@ def receive(desk: Desk, arrivals: Sequence[Arrival], actor: Actor) -> list[Posti
 
 
 def current(desk: Desk, ids: Sequence[str]) -> dict[str, Posting]:
-    rows = (
-        Posting.objects.filter(desk=desk, external_id__in=ids)
-        .current()
-        .select_related("requester", "project")
-    )
-    return {posting.external_id: posting for posting in rows}
+    pks = Posting.objects.filter(desk=desk, external_id__in=ids).current().values_list("pk", flat=True)
+    return {posting.external_id: posting for posting in _in_full(list(pks))}
+
+
+@compiled.query
+def _in_full(pks: list[int]) -> QuerySet[Posting]:
+    return Posting.objects.filter(compiled.among("pk", pks)).select_related("requester", "project")
 
 
 def receive_again(posting: Posting, actor: Actor) -> None:

@@ -5,13 +5,16 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from django.db.models import QuerySet
+
 from tasks_moderation import classifiers
 from tasks_moderation.learning import postings as learning
 from tasks_moderation.learning.model import Score
 from tasks_moderation.learning.red_flags import day_one_risk
-from tasks_moderation.models import Desk, Label, Posting
+from tasks_moderation.models import Desk, Label, Posting, Rule
 from tasks_moderation.models.postings import PostingQuerySet
 from tasks_moderation.rulebook import Rulebook
+from workers.platforms import compiled
 
 Status = Posting.Status
 
@@ -75,9 +78,14 @@ def contents(rows: PostingQuerySet) -> Iterator[learning.Posting]:
 
 def assess(desk: Desk, postings: Sequence[learning.Posting]) -> list[Assessment]:
     """Call outside any transaction: it takes a while and writes nothing."""
-    rulebook, model = Rulebook(desk.rules.all()), classifiers.live_model(desk)
+    rulebook, model = Rulebook(_rules(desk.pk)), classifiers.live_model(desk)
     scores: Iterable[Score | None] = model.score(postings) if model and postings else [None] * len(postings)
     return [_assessment(rulebook, posting, score) for posting, score in zip(postings, scores, strict=True)]
+
+
+@compiled.query
+def _rules(desk_id: int) -> QuerySet[Rule]:
+    return Rule.objects.filter(desk=desk_id)
 
 
 def _assessment(rulebook: Rulebook, posting: learning.Posting, score: Score | None) -> Assessment:

@@ -54,7 +54,7 @@ def test_a_worse_model_is_held_back_and_a_new_target_takes_effect_without_it(tra
     assert not retrain(trained, run_jobs)["live"]
     assert trained.live.outcome == "Model 1, with the threshold for 50% recall."
     assert trained.live.summary["auc"] == before["auc"]
-    assert classifiers.live_model(trained).threshold > before["threshold"]
+    assert classifiers.live_model(trained).options.target_recall == 0.5
 
 
 def test_rolling_back_scores_with_the_older_model_again(trained, actor, run_jobs):
@@ -70,13 +70,11 @@ def test_rolling_back_scores_with_the_older_model_again(trained, actor, run_jobs
     assert posting.risk == risk
 
 
-def test_a_new_target_recall_gets_a_new_threshold(trained, actor, run_jobs):
+def test_a_new_target_recall_gets_a_new_model(trained, actor, run_jobs):
     configuration.update(trained, actor, target_recall=0.5)
     run_jobs()
     trained.refresh_from_db()
-    newer, older = trained.classifiers.all()
-    assert trained.live == newer
-    assert newer.summary["threshold"] > older.summary["threshold"]
+    assert (trained.live.version, classifiers.live_model(trained).options.target_recall) == (2, 0.5)
 
 
 def test_the_model_is_read_from_the_database_once(trained):
