@@ -11,7 +11,8 @@ import random
 import statistics
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from itertools import count, cycle, islice
 from pathlib import Path
 from typing import Any
@@ -19,13 +20,26 @@ from typing import Any
 import requests
 
 from benchmarks.api import Api, seconds
+from benchmarks.services import family
 from tests.sites import RunningSite, crowdqc
 from workers.formats.postings import read_postings
 
+WARMING = 20
+"""Postings sent first, since each web process reads the model once."""
 SINGLES = 300
 ROWS_A_CALL = 1000
 BULK_CALLS = 5
-PAGES = ("", "queue/", "queue/?page=last", "review/", "postings/", "postings/?q=data", "model/", "crowd/")
+PAGES = (
+    "",
+    "queue/",
+    "queue/?page=last",
+    "review/",
+    "postings/",
+    "postings/?q=data",
+    "disagreements/",
+    "model/",
+    "crowd/",
+)
 
 Row = dict[str, Any]
 
@@ -44,19 +58,37 @@ def train(api: Api, rows: list[Row]) -> None:
     time.sleep(3)  # The jobs that follow a training finish first.
 
 
-def time_the_api(api: Api, stream: Iterator[Row]) -> int:
+def processor_seconds(site: RunningSite) -> float:
+    """Unlike time on the clock, this hardly depends on what else the machine is doing."""
+    return sum(sum(process.cpu_times()[:2]) for process in family(site.process.pid))
+
+
+def timed(site: RunningSite, call: Callable[[Any], Any], inputs: list[Any]) -> tuple[list[float], float]:
+    """Each call's seconds on the clock, and the site's processor seconds for a call."""
+    before = processor_seconds(site)
+    times = [seconds(call, each) for each in inputs]
+    return times, (processor_seconds(site) - before) / len(inputs)
+
+
+def time_the_api(site: RunningSite, api: Api, stream: Iterator[Row]) -> int:
     """Print the figures, and return how many postings were sent."""
-    warming = 20  # Each web process reads the model once.
-    times = [1000 * seconds(api, "postings/", row) for row in islice(stream, warming + SINGLES)][warming:]
-    print(f"  one posting: median {statistics.median(times):.1f} ms, 95th percentile", end=" ")
-    print(f"{statistics.quantiles(times, n=20)[-1]:.1f} ms")
-    calls = [seconds(api, "postings/", list(islice(stream, ROWS_A_CALL))) for _ in range(BULK_CALLS)]
-    print(f"  {ROWS_A_CALL:,} a call: {ROWS_A_CALL / statistics.median(calls):,.0f} a second", flush=True)
-    return warming + SINGLES + BULK_CALLS * ROWS_A_CALL
+    send = partial(api, "postings/")
+    timed(site, send, list(islice(stream, WARMING)))
+    times, used = timed(site, send, list(islice(stream, SINGLES)))
+    print(
+        f"  one posting: median {1000 * statistics.median(times):.1f} ms, "
+        f"95th percentile {1000 * statistics.quantiles(times, n=20)[-1]:.1f} ms; processor {1000 * used:.1f} ms"
+    )
+    times, used = timed(site, send, [list(islice(stream, ROWS_A_CALL)) for _ in range(BULK_CALLS)])
+    print(
+        f"  {ROWS_A_CALL:,} a call: {ROWS_A_CALL / statistics.median(times):,.0f} a second; "
+        f"{ROWS_A_CALL / used:,.0f} a processor second"
+    )
+    return WARMING + SINGLES + BULK_CALLS * ROWS_A_CALL
 
 
-def time_the_pages(url: str, password: str) -> None:
-    browser = requests.Session()
+def time_the_pages(site: RunningSite, password: str) -> None:
+    url, browser = site.url, requests.Session()
     browser.get(f"{url}/admin/login/")
     form = {"username": "timer", "password": password, "csrfmiddlewaretoken": browser.cookies["csrftoken"]}
     browser.post(f"{url}/admin/login/", form)
@@ -64,8 +96,8 @@ def time_the_pages(url: str, password: str) -> None:
     for page in PAGES:
         address = desk + page if page else f"{url}/admin/"
         browser.get(address, allow_redirects=False).raise_for_status()
-        taken = statistics.median(seconds(browser.get, address) for _ in range(7))
-        print(f"  {page or 'home'}: {1000 * taken:.0f} ms")
+        times, used = timed(site, browser.get, [address] * 9)
+        print(f"  {page or 'home'}: {1000 * statistics.median(times):.0f} ms; processor {1000 * used:.0f} ms")
 
 
 def main() -> None:
@@ -91,13 +123,13 @@ def main() -> None:
             api, stream = Api(running.url, key), unlabelled(rows[cut:])
             train(api, rows[:cut])
             print(f"{options.set}, {length:,.0f} characters a posting, {cut:,} stored:")
-            stored = cut + time_the_api(api, stream)
+            stored = cut + time_the_api(running, api, stream)
             if options.stored:
                 for _ in range(stored, options.stored, ROWS_A_CALL):
                     api("postings/", list(islice(stream, ROWS_A_CALL)))
                 print(f"With {options.stored:,} stored:")
-                time_the_api(api, stream)
-                time_the_pages(running.url, password)
+                time_the_api(running, api, stream)
+                time_the_pages(running, password)
 
 
 if __name__ == "__main__":

@@ -12,7 +12,7 @@ from django.views.decorators.http import require_POST
 from tasks_moderation import claims, crowd_review, decisions, reports, scoring
 from tasks_moderation.admin.highlights import Highlighter
 from tasks_moderation.admin.pages import desk_page, render
-from tasks_moderation.models import Desk, ExpertLabel, Label, Posting
+from tasks_moderation.models import Desk, ExpertLabel, Label, Posting, Report
 from tasks_moderation.rulebook import Rulebook
 from workers.platforms import roles
 from workers.platforms.audit import Actor
@@ -20,7 +20,7 @@ from workers.platforms.roles import Right
 
 SKIPS_REMEMBERED = 500
 EARLIER_POSTINGS_SHOWN = 5
-REPORTS_SHOWN = 10
+REPORTS_SHOWN = VERSIONS_SHOWN = 10
 
 Status = Posting.Status
 
@@ -83,6 +83,7 @@ def _show(request: HttpRequest, desk: Desk, pk: int) -> HttpResponse:
         "links": [highlighter.html(link) for link in posting.links],
         "questions": [highlighter.html(each) for each in posting.questions + posting.project_questions],
     }
+    versions = desk.postings.filter(external_id=posting.external_id)
     labels = list(posting.labels.order_by("-pk"))
     strongest = max((weight for _, _, weight in posting.drivers), default=0)
     return render(
@@ -102,10 +103,10 @@ def _show(request: HttpRequest, desk: Desk, pk: int) -> HttpResponse:
         taken=posting.is_claimed and posting.claimed_by_id != request.user.pk,
         labels=labels,
         standing=next((made for made in labels if not made.undone), None),
-        reports=posting.reports.select_related("worker").order_by("-pk")[:REPORTS_SHOWN],
-        versions=desk.postings.filter(external_id=posting.external_id)
-        .exclude(pk=pk)
-        .order_by("-version")[:10],
+        reports=Report.objects.filter(posting__in=versions)
+        .select_related("worker")
+        .order_by("-pk")[:REPORTS_SHOWN],
+        versions=versions.exclude(pk=pk).order_by("-version")[:VERSIONS_SHOWN],
         history=_history(posting),
         last=_last_decision(request, desk),
     )

@@ -10,7 +10,7 @@ from django.utils.html import strip_tags
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tasks_moderation import decisions, desks, intake
+from tasks_moderation import decisions, desks, intake, reports
 from tasks_moderation.admin.highlights import Highlighter
 from tasks_moderation.intake import Arrival
 from tasks_moderation.models import Posting, Rule, Upload
@@ -81,6 +81,11 @@ def test_two_moderators_are_shown_different_postings(desk, member):
     page = other.get(first.get_absolute_url())
     assert "moderator-ours is reviewing this posting" in words(page)
     assert "Approve" not in words(page)
+
+
+def test_an_edit_does_not_hide_what_a_worker_reported(desk, operator, platform):
+    reports.file(receive(desk, "a"), platform.workers.create(external_id="w"), "It wanted my address")
+    assert "It wanted my address" in words(operator.get(receive(desk, "a", "Edited").get_absolute_url()))
 
 
 def test_a_stale_page_cannot_overwrite_a_decision(desk, operator, actor):
