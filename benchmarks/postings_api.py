@@ -20,7 +20,7 @@ from typing import Any
 import requests
 
 from benchmarks.api import Api, seconds
-from benchmarks.services import family
+from benchmarks.services import family, parts
 from tests.sites import RunningSite, crowdqc
 from workers.formats.postings import read_postings
 
@@ -59,12 +59,12 @@ def train(api: Api, rows: list[Row]) -> None:
 
 
 def processor_seconds(site: RunningSite) -> float:
-    """Unlike time on the clock, this hardly depends on what else the machine is doing."""
-    return sum(sum(process.cpu_times()[:2]) for process in family(site.process.pid))
+    """The web server's. It depends far less than the clock does on what else the machine is doing."""
+    return sum(sum(process.cpu_times()[:2]) for process in family(parts(site)["web"].pid))
 
 
 def timed(site: RunningSite, call: Callable[[Any], Any], inputs: list[Any]) -> tuple[list[float], float]:
-    """Each call's seconds on the clock, and the site's processor seconds for a call."""
+    """Each call's seconds on the clock, and the web server's processor seconds for a call."""
     before = processor_seconds(site)
     times = [seconds(call, each) for each in inputs]
     return times, (processor_seconds(site) - before) / len(inputs)
@@ -75,10 +75,9 @@ def time_the_api(site: RunningSite, api: Api, stream: Iterator[Row]) -> int:
     send = partial(api, "postings/")
     timed(site, send, list(islice(stream, WARMING)))
     times, used = timed(site, send, list(islice(stream, SINGLES)))
-    print(
-        f"  one posting: median {1000 * statistics.median(times):.1f} ms, "
-        f"95th percentile {1000 * statistics.quantiles(times, n=20)[-1]:.1f} ms; processor {1000 * used:.1f} ms"
-    )
+    median, slow = statistics.median(times), statistics.quantiles(times, n=20)[-1]
+    print(f"  one posting: median {1000 * median:.1f} ms, 95th percentile {1000 * slow:.1f} ms", end="; ")
+    print(f"processor {1000 * used:.1f} ms")
     times, used = timed(site, send, [list(islice(stream, ROWS_A_CALL)) for _ in range(BULK_CALLS)])
     print(
         f"  {ROWS_A_CALL:,} a call: {ROWS_A_CALL / statistics.median(times):,.0f} a second; "

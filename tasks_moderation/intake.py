@@ -1,12 +1,11 @@
 """Receiving postings: new ones, repeats and edits."""
 
-import json
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 from django.db import transaction
-from django.db.models import DateTimeField, JSONField, QuerySet
+from django.db.models import DateTimeField, QuerySet
 
 from tasks_moderation import announcements, copies, crowd_review, decisions, desks, scoring
 from tasks_moderation.learning import postings as learning
@@ -212,14 +211,9 @@ def _heading(arrival: Arrival) -> str:
 
 def _insert(desk: Desk, postings: list[Posting]) -> None:
     """Like `bulk_create`, but faster. Times take their defaults."""
-    columns: dict[str, Any] = {}
-    for each in Posting._meta.concrete_fields:
-        values = [getattr(posting, each.attname) for posting in postings]
-        if isinstance(each, JSONField):
-            columns[each.attname] = bulk.Prepared(map(json.dumps, values))
-        elif not each.primary_key and not isinstance(each, DateTimeField):
-            columns[each.attname] = values
-    bulk.insert(Posting, columns)
+    fields = (each for each in Posting._meta.concrete_fields if not isinstance(each, DateTimeField))
+    names = [each.attname for each in fields if not each.primary_key]
+    bulk.insert(Posting, {name: [getattr(posting, name) for posting in postings] for name in names})
     rows = Posting.objects.filter(desk=desk, external_id__in=[posting.external_id for posting in postings])
     pks = {(name, version): pk for name, version, pk in rows.values_list("external_id", "version", "pk")}
     for posting in postings:

@@ -163,6 +163,12 @@ def test_another_platform_has_its_own_ids_model_and_list(trained, other_platform
     assert theirs.get("moderation/").json()["model"] is None
 
 
+def test_a_long_list_is_stored_as_a_short_one_is(api):
+    rows = [PLAIN | {"id": n, "links": ["https://example.com"], "size": "大"} for n in range(600)]
+    assert api.post("postings/", rows).json() == api.post("postings/", rows).json()
+    assert api.get("postings/599/").json()["features"] == {"size": "大"}
+
+
 def test_the_number_of_queries_does_not_grow_with_the_list(api, trained, django_assert_max_num_queries):
     rows = [{"id": n, "instructions": text("proper", f"q{n}"), "requester": n} for n in range(200)]
     with django_assert_max_num_queries(30):
