@@ -69,7 +69,7 @@ def _delete(attempt: jobs.Attempt, project: Project, rows: QuerySet, step: int, 
         attempt.progress(done / max(total, 1), f"Removing {noun}: {done:,} of {total:,}")
         with attempt.writing():
             projects.lock(project)
-            rows.filter(pk__range=(some[0], some[-1])).only("pk").delete()
+            rows.filter(pk__range=(some[0], some[-1])).delete()
         done += len(some)
         ids = rows.filter(pk__gt=some[-1]).order_by("pk").values_list("pk", flat=True)
 
