@@ -1,7 +1,7 @@
 """Storing answers."""
 
-from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence, Set
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
@@ -17,6 +17,8 @@ from workers.formats.sources import MAX_LABEL
 from workers.platforms import bulk
 from workers.projects import names, projects, signals
 from workers.projects.models import Answer, Batch, Project, Question
+
+Pair = tuple[int, int]
 
 
 @dataclass(frozen=True)
@@ -61,6 +63,7 @@ def store(
     rows = _standing(columns)
     _check_labels(columns["question_id"], label)
     columns = {name: [column[row] for row in rows] for name, column in columns.items()}
+    claim(project, set(zip(columns["question_id"], columns["worker_id"], strict=True)))
     batch = Batch.objects.create(project=project, kind=kind)
     created = add(batch, columns)
     if created:
@@ -70,6 +73,32 @@ def store(
     empty = Counter(label)[""]
     conflicting = conflicts(columns) if created < len(rows) else 0
     return Stored(created, len(rows) - created, len(label) - empty - len(rows), empty, conflicting)
+
+
+def claim(project: Project, pairs: Set[Pair]) -> set[Pair]:
+    """Before acknowledging answers to these (question, worker) ids, see that no import can take them away.
+
+    An import's answer that is in sight stands, and will now outlast an undo. One that is out of sight gives
+    way: those pairs are returned, free to be written. The caller holds the project.
+    """
+    imports = project.imports.exclude(batch=None).values_list("batch", "batch__hidden", "shared_batch")
+    homes = {batch: None if hidden else shared or batch for batch, hidden, shared in imports}
+    imported = Answer.objects.values_list("pk", "batch_id", "question_id", "worker_id")
+    freed: set[Pair] = set()
+    for some in bulk.slices(list({question for question, _ in pairs}) if homes else []):
+        moves = defaultdict(list)
+        for pk, batch, question, worker in imported.filter(question__in=some):
+            if batch in homes and (question, worker) in pairs:
+                moves[homes[batch]].append(pk)
+                if homes[batch] is None:
+                    freed.add((question, worker))
+        for home, ids in moves.items():
+            for rows in (Answer.objects.filter(pk__in=part) for part in bulk.slices(ids)):
+                if home is None:
+                    rows.delete()
+                else:
+                    rows.update(batch=home)
+    return freed
 
 
 def add(batch: Batch, columns: Mapping[str, Sequence[Any]]) -> int:

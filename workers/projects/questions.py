@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from django.db import transaction
+from django.db.models import Q
 
 from workers.formats.choices import is_offered
 from workers.formats.errors import InputError, quoted
@@ -18,6 +19,9 @@ from workers.projects.models import Answer, Project, Question
 FIELDS = ("text", "options", "multiple", "image_url", "audio_url", "difficulty_hint", "group", "explanation")
 
 Details = dict[str, Any]
+
+in_use: list[Q] = []
+"""Higher apps add the conditions under which a question must outlast the undoing of its import."""
 
 
 @dataclass(frozen=True)

@@ -52,7 +52,8 @@ class _Writer:
         """The uploaded questions that were new, with their ids."""
         with self.turn():
             self.batch = upload.batch or self.project.batches.create(kind=Batch.Kind.IMPORT, hidden=True)
-            upload.change(batch=self.batch)
+            shared = upload.shared_batch or self.project.batches.create(kind=Batch.Kind.API)
+            upload.change(batch=self.batch, shared_batch=shared)
 
     @contextmanager
     def turn(self) -> Iterator[None]:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from workers.formats.choices import is_offered
 from workers.platforms import audit, bulk, jobs
@@ -30,11 +30,15 @@ def undo(attempt: jobs.Attempt, upload: Import, actor: Actor) -> None:
             Batch.objects.filter(pk=upload.batch.pk).update(hidden=True)
             _restore(project, upload.replaced, actor, f"Undid the import of {upload.name}")
             # Questions that others rely on must not drop out of sight with the batch, even briefly.
-            for some in bulk.slices([*used, *made.exclude(gold=None).values_list("pk", flat=True)]):
+            for condition in [Q(gold__isnull=False), *questions.in_use]:
+                used += made.filter(condition).values_list("pk", flat=True).distinct()
+            for some in bulk.slices(used):
                 made.filter(pk__in=some).update(first_batch=None)
             upload.bans.all().delete()
             upload.change(replaced={})
             audit.record(project.platform_id, actor, "Undid an import", f"{project.name}: {upload.name}")
+            if withdrawn := list(made.exclude(options=[]).values_list("pk", flat=True)):
+                signals.questions_changed.send(Project, project=project, question_ids=withdrawn)
             if question_ids:
                 signals.answers_changed.send(Project, project=project, question_ids=question_ids)
     remove_hidden(attempt, upload)
@@ -52,11 +56,14 @@ def remove_hidden(attempt: jobs.Attempt, upload: Import) -> None:
     _delete(attempt, project, Answer.objects.filter(batch=batch), ANSWERS_PER_TRANSACTION, "answers")
     unused = ~Exists(Answer.objects.filter(question=OuterRef("pk")))
     made = project.questions.filter(unused, first_batch=batch.pk, gold=None)
+    for condition in questions.in_use:
+        made = made.exclude(condition)
     _delete(attempt, project, made, QUESTIONS_PER_TRANSACTION, "questions")
     with attempt.writing():
         projects.lock(project)
         upload.change(batch=None)
         batch.delete()
+        project.batches.filter(pk=upload.shared_batch_id or 0, answers=None).delete()
         # Any of its questions that are still in use come back into sight.
         signals.questions_changed.send(Project, project=project, question_ids=[])
 

@@ -103,6 +103,7 @@ def _mirror(link: LabelStudioLink, touched: Sequence[Annotation], keyed: Collect
     votes, keys = _standing(link, question_ids)
     gone = {(each.question_id, each.worker_id, each.external_id) for each in touched}
     pairs = {(question, worker) for question, worker, _ in gone}
+    answers.claim(project, pairs)
     changed = False
     for some in bulk.slices(question_ids):
         for answer in Answer.objects.filter(question__in=some):

@@ -32,6 +32,9 @@ class Import(models.Model):
     fingerprint = models.CharField(max_length=64)
     made_project = models.BooleanField(default=False)
     batch = models.OneToOneField(Batch, models.SET_NULL, null=True, blank=True, related_name="+")
+    shared_batch = models.OneToOneField(Batch, models.SET_NULL, null=True, blank=True, related_name="+")
+    """Takes the answers that also arrived another way, which an undo must leave. It is as old as `batch`,
+    so moving an answer there keeps it on its side of a reinstatement."""
     uploaded_by = models.CharField(max_length=255)
     created_at = models.DateTimeField("uploaded", auto_now_add=True)
 

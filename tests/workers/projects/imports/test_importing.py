@@ -3,6 +3,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 from django.core.management import call_command
+from django.db.models import Q
 from django.urls import reverse
 
 from tests import crowds
@@ -10,7 +11,7 @@ from tests.uploads import files, preview, store, undo
 from workers.formats import sources
 from workers.formats.tables import Table
 from workers.platforms import jobs
-from workers.projects import answers, gold
+from workers.projects import answers, gold, questions
 from workers.projects.admin import pages
 from workers.projects.imports import steps, storing, undoing
 from workers.projects.models import Answer, Batch, Import, ImportFile, Project, Question
@@ -294,6 +295,27 @@ def test_a_worker_erased_during_an_import_leaves_no_answers(operator, project, m
 
     monkeypatch.setattr(answers, "add", erase_and_add)
     assert store(operator, project, answers=ANSWERS).outcome["answers"] == Answer.objects.count() == 1
+
+
+def test_an_answer_that_the_api_also_sent_outlasts_the_undo_and_keeps_its_age(operator, project):
+    upload = store(operator, project, answers=ANSWERS)
+    later = project.batches.create(kind=Batch.Kind.API)
+    assert answers.store(project, Batch.Kind.API, ["1"], ["ann"], ["yes"]).existing == 1
+    undo(operator, upload)
+    assert stored(project) == [("1", "ann", "yes")]
+    assert Answer.objects.get().batch_id < later.pk
+
+
+def test_an_answer_out_of_sight_gives_way_to_one_from_the_api(project, interrupted):
+    interrupted(jobs.Superseded())
+    assert answers.store(project, Batch.Kind.API, ["1"], ["ann"], ["no"]).created == 1
+    assert stored(project) == [("1", "ann", "no")]
+
+
+def test_undo_leaves_the_questions_that_a_higher_app_uses(operator, project, monkeypatch):
+    monkeypatch.setattr(questions, "in_use", [Q(external_id="2")])
+    undo(operator, store(operator, project, questions="id,options\n1,a|b\n2,a|b\n"))
+    assert project.questions.get().external_id == "2"
 
 
 def test_only_the_platforms_operators_can_import_and_outsiders_see_nothing(
