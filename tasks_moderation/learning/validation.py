@@ -18,7 +18,7 @@ Grouping = Literal["requesters and near-copies", "near-copies", "nothing"]
 FEWEST_PROPER = 20
 HIGHEST_THRESHOLD = 0.5
 """A posting that is more likely improper than not is reviewed, however low the target recall."""
-CONFIDENCE = 0.8
+CONFIDENCE = 0.95
 """How sure the threshold is of reaching the target recall, once there are labels enough."""
 
 

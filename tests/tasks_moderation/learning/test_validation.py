@@ -15,12 +15,12 @@ def test_auc_agrees_with_scikit_learn_on_ties(pairs):
     assert auc(scores * 1.0, improper) == pytest.approx(roc_auc_score(improper, scores))
 
 
-@pytest.mark.parametrize(("count", "reached"), [(19, 0.55), (60, 0.77), (500, 0.77)])
+@pytest.mark.parametrize(("count", "reached"), [(19, 0.55), (60, 0.93), (500, 0.93)])
 def test_the_threshold_keeps_its_promise_on_new_postings(count, reached):
     recalls = 1 - np.array(
         [threshold_for(risks, 0.95) for risks in np.random.default_rng(0).random((2000, count))]
     )
-    assert 0.947 <= recalls.mean() < 0.98
+    assert 0.947 <= recalls.mean() < 0.99
     assert (recalls >= 0.95).mean() >= reached
 
 
