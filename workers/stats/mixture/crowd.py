@@ -115,6 +115,7 @@ def _rings(answers: Answers, fit: Fit, reference: Reference, rulings: Rulings) -
     as_honest = np.exp(fit.log_answers[np.arange(len(votes)), likeliest]) * popularity
     by_habit = fit.tally.habit(votes) * (1 - fit.honest[votes.voter])
     chance = np.maximum(as_honest, by_habit) / votes.choices.options[votes.question]
+    chance = np.maximum(chance, rings.own_rates(votes, reference.cell))
     return rings.rings(links, rings.copying_odds(votes, answers.worker, links, chance), workers)
 
 

@@ -52,6 +52,19 @@ def find_links(votes: Votes, worker: Codes, wrong: Mask, marked: Mask) -> Links:
     return Links(first[alike], second[alike], shared[alike])
 
 
+def own_rates(votes: Votes, true_cell: Codes) -> Floats:
+    """Per answer: how often its voter gives that label elsewhere for that true one.
+
+    Two workers with the same class bias make the same mistakes without ever meeting.
+    """
+    labels = votes.choices.labels
+    if not votes.choices.shared:
+        return np.zeros(len(votes))
+    row = votes.voter * labels + votes.choices.label[true_cell].clip(0)
+    entry = row * labels + votes.label
+    return (np.bincount(entry)[entry] - 1) / (np.bincount(row)[row] + 2)
+
+
 def copying_odds(votes: Votes, worker: Codes, links: Links, chance: Floats) -> Floats:
     """Per link: the log-odds of copying. `chance` is each answer's, were its worker working alone."""
     odds = np.zeros(len(links.first))

@@ -141,6 +141,13 @@ def test_workers_who_agree_because_they_are_right_are_no_ring():
     assert not screen(joined_by(BASE, rows)).workers.ring.any()
 
 
+def test_workers_with_the_same_class_bias_are_no_ring():
+    base, rng = project(options=2, questions=200, accuracy=0.85), np.random.default_rng(0)
+    keys = list(zip(base.answers.questions, base.truth, strict=True))
+    rows = [(q, f"x{i}", key if rng.random() < 0.2 else "option 1") for q, key in keys for i in range(8)]
+    assert not screen(joined_by(base, rows)).workers.ring.any()
+
+
 @pytest.fixture
 def wrong_key():
     index = min(np.flatnonzero(BASE.answers.is_gold), key=PLACE.__getitem__)
