@@ -96,6 +96,19 @@ def _offer(
     chosen, any_open = choosing.choose(project, worker.pk, settings.policy, profile, now)
     if chosen:
         bulk.insert(Lease, {"question_id": chosen}, {"worker_id": worker.pk, "expires_at": expires_at})
+    # No question comes twice, so a small crowd could finish only by going back to the HITs that it left.
+    for assignment in () if chosen else lapsed:
+        free = choosing.still_free(worker.pk, assignment.question_ids, now)
+        if not any(free.values()):
+            continue
+        chosen = [pk for pk in assignment.question_ids if all(free.values()) or free.get(pk)]
+        Lease.objects.filter(worker=worker, question__in=chosen).update(expires_at=expires_at)
+        if chosen != assignment.question_ids:
+            break  # What is left of it becomes a HIT of its own, and the old one still takes late answers.
+        assignment.status, assignment.expires_at = Status.OPEN, expires_at
+        assignment.save(update_fields=["status", "expires_at"])
+        return Offer("open", assignment)
+    if chosen:
         assignment = Assignment.objects.create(
             project=project,
             worker=worker,
@@ -106,15 +119,6 @@ def _offer(
             expires_at=expires_at,
         )
         return Offer("new", assignment)
-    # No question comes twice, so a small crowd could finish only by going back to the HITs that it left.
-    for assignment in lapsed:
-        if choosing.all_free(assignment.question_ids, now):
-            assignment.status, assignment.expires_at = Status.OPEN, expires_at
-            assignment.save(update_fields=["status", "expires_at"])
-            Lease.objects.filter(worker=worker, question__in=assignment.question_ids).update(
-                expires_at=expires_at
-            )
-            return Offer("open", assignment)
     limited = any_open or (profile.ceiling is not None and project.openings.filter(wanted__gt=0).exists())
     return Offer("no_work", why="nothing_fits" if limited else "nothing_left")
 
@@ -150,7 +154,7 @@ def submit(assignment: Assignment, replies: Sequence[Reply]) -> Receipt:
         gold = {pk for pk, _ in submissions.gold_keys(ids)}
         assignment.status, assignment.submitted_at = Status.SUBMITTED, now
         assignment.replies = {str(each.pk): [reply.label, reply.seconds] for each, reply in given.items()}
-        assignment.answers, assignment.skips = len(answered), len(skipped)
+        assignment.answers, assignment.skips = submission.answers, len(skipped)
         assignment.gold_answers = len(gold.difference(skipped))
         assignment.save(
             update_fields=["status", "submitted_at", "replies", "answers", "skips", "gold_answers", "batch"]

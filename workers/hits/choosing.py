@@ -55,7 +55,11 @@ _USUAL_OPTIONS = """SELECT AVG(options) FROM (
     SELECT options FROM {Opening} WHERE project_id = %(project)s AND kind = 'work' ORDER BY shuffle LIMIT 50
 ) sample"""
 
-_SLOTS = f"SELECT {_FREE_SLOT} FROM {{Opening}} o WHERE question_id {{in_ids}} AND kind = 'work'"
+_SLOTS = f"""
+SELECT question_id, {_FREE_SLOT} AND EXISTS (
+    SELECT 1 FROM {{Lease}} l
+    WHERE l.question_id = o.question_id AND l.worker_id = %(worker)s AND NOT l.skipped)
+FROM {{Opening}} o WHERE question_id {{in_ids}} AND kind = 'work'"""
 
 
 def choose(
@@ -78,7 +82,6 @@ def usual_options(project: Project) -> float:
     return float(sql.rows(_USUAL_OPTIONS, project=project.pk)[0][0] or 2)
 
 
-def all_free(question_ids: Sequence[int], now: datetime) -> bool:
-    """Whether there is work among these questions, and a free slot on all of it."""
-    slots = sql.rows(_SLOTS, ids=question_ids, now=now)
-    return bool(slots) and all(free for (free,) in slots)
+def still_free(worker_id: int, question_ids: Sequence[int], now: datetime) -> dict[int, bool]:
+    """For the work among a lapsed HIT's questions, whether the worker could take each up again."""
+    return dict(sql.rows(_SLOTS, worker=worker_id, ids=question_ids, now=now))

@@ -56,16 +56,13 @@ def admit(settings: WorkSettings, participant: str, browser: str) -> WorkerLink:
 
 
 def _new_worker(project: Project, participant: str) -> Worker:
-    """Named by the id or, if the platform knows that from other projects, by the id and this project."""
-    for name in (participant, f"{participant}@{project.slug}"):
+    """Named by the id and this project, so that it is never a worker whom the platform vouches for."""
+    known = {"worker__external_id": participant}
+    if not (project.participations.filter(**known).exists() or project.verdicts.filter(**known).exists()):
+        name = f"{participant}@{project.slug}"
         worker, new = Worker.objects.get_or_create(platform_id=project.platform_id, external_id=name)
         if new:
             return worker
-        if (
-            project.participations.filter(worker=worker).exists()
-            or project.verdicts.filter(worker=worker).exists()
-        ):
-            break
     raise InputError(
         _(
             "This id has already been used here. If that was you, open this page in the browser that you "

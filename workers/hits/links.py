@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 
-from django.conf import settings
 from django.core.signing import BadSignature, Signer
 from django.db import transaction
 from django.db.models import Q, QuerySet
@@ -11,7 +10,7 @@ from django.urls import reverse
 
 from workers.formats.errors import InputError
 from workers.hits.models import Participation, WorkerLink
-from workers.platforms import audit
+from workers.platforms import addresses, audit
 from workers.platforms.audit import Actor
 from workers.projects import projects as project_changes
 from workers.projects.models import Project, Worker
@@ -62,13 +61,7 @@ def path(link: WorkerLink) -> str:
 
 
 def url(link: WorkerLink, request: HttpRequest | None = None) -> str:
-    return public(path(link), request)
-
-
-def public(local: str, request: HttpRequest | None) -> str:
-    """The full address: under `CROWDQC_URL` if that is set, else under the one that the request came to."""
-    site = getattr(settings, "CROWDQC_URL", "")
-    return site.rstrip("/") + local if site or request is None else request.build_absolute_uri(local)
+    return addresses.absolute(request, path(link))
 
 
 def projects_of(link: WorkerLink) -> QuerySet[Project]:

@@ -6,14 +6,14 @@ from collections.abc import Collection, Sequence
 from itertools import islice
 from typing import Any, NamedTuple
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.dispatch import receiver
 
 from workers.hits import signals, sql
 from workers.hits.models import Opening, WorkSettings
 from workers.hits.signals import FinishedLabel
 from workers.platforms import bulk, jobs
-from workers.projects import projects
+from workers.projects import projects, questions
 from workers.projects import signals as project_signals
 from workers.projects.models import Project, Question
 from workers.screening import signals as screening_signals
@@ -28,6 +28,8 @@ SLICE = 2000
 
 _JOB = "openings"
 _MOST_OPTIONS = 1024
+
+questions.in_use.append(Q(leases__isnull=False))
 
 
 class _Row(NamedTuple):
@@ -64,13 +66,16 @@ class _Facts(NamedTuple):
 _COUNTS = """NOT EXISTS (
     SELECT 1 FROM {Verdict} v WHERE v.project_id = q.project_id AND v.worker_id = x.worker_id AND (%s))"""
 
+_HIDDEN = "SELECT id FROM {Batch} WHERE project_id = %(project)s AND hidden"
+
 _FACTS = f"""
-SELECT q.id, q.external_id, q.options, q.multiple, q.explanation <> '', g.question_id IS NOT NULL,
+SELECT q.id, q.external_id, CASE WHEN q.first_batch IN ({_HIDDEN}) THEN '[]' ELSE q.options END,
+    q.multiple, q.explanation <> '', g.question_id IS NOT NULL,
     COALESCE(e.label, ''), COALESCE(e.confidence, 0), COALESCE(e.tie, FALSE), COALESCE(e.answers, 0),
     COALESCE(e.mixture_difficulty, 0), COALESCE(e.mixture_difficulty_se, {SPREAD}),
     CASE WHEN g.question_id IS NULL THEN (
         SELECT COUNT(*) FROM {{Answer}} x WHERE x.question_id = q.id
-        AND x.batch_id NOT IN (SELECT id FROM {{Batch}} WHERE project_id = %(project)s AND hidden)
+        AND x.batch_id NOT IN ({_HIDDEN})
         AND {_COUNTS % "v.value = 'exclude' OR v.window_start >= x.batch_id"}
     ) ELSE 0 END,
     (SELECT COUNT(*) FROM {{Lease}} x WHERE x.question_id = q.id AND x.skipped
@@ -126,7 +131,10 @@ def refresh(project: Project, question_ids: Sequence[int], policy: RoutingPolicy
         Opening.objects.filter(pk__in=withdrawn).delete()
     if moved:
         columns = dict(zip(_Row._fields, zip(*moved.values(), strict=True), strict=True))
-        keys = {"question_id": list(moved), "shuffle": [random.random() for _ in moved]}
+        keys: dict[str, Sequence[Any]] = {
+            "question_id": list(moved),
+            "shuffle": [random.random() for _ in moved],
+        }
         same = {"project_id": project.pk}
         bulk.insert(Opening, {**columns, **keys}, same, unique=["question_id"], update=_Row._fields)
     if finished:
@@ -150,8 +158,8 @@ def _row(facts: _Facts, kind: Kind, options: int, slots: int, stored: _Row) -> _
 def _practice(project: Project, facts: Sequence[_Facts], stored: dict[int, _Row]) -> set[int]:
     """Gold with an explanation is practice until there is enough. Its key is then public, so it stays so."""
     explained = [each.pk for each in facts if each.gold and each.explained]
-    kept = {pk for pk in explained if stored[pk].kind == Kind.PRACTICE}
-    if len(kept) == len(explained):
+    kept = {each.pk for each in facts if each.gold and stored[each.pk].kind == Kind.PRACTICE}
+    if kept.issuperset(explained):
         return kept
     elsewhere = project.openings.filter(kind=Kind.PRACTICE).exclude(pk__in=list(stored)).count()
     room = max(0, PRACTICE_SIZE - elsewhere - len(kept))

@@ -19,11 +19,6 @@ FIELDS = (*POLICY_FIELDS, "lease_minutes", "price_per_answer", "currency", "open
 _CLOSES_QUESTIONS = {"min_overlap", "max_overlap", "target_confidence"}
 
 
-def of(project: Project) -> WorkSettings:
-    """The defaults, until they are changed: a new project is live at once."""
-    return WorkSettings.of(project)
-
-
 @transaction.atomic
 def update(project: Project, actor: Actor, **fields: Any) -> WorkSettings:
     """Change settings. Questions close or reopen at once to suit a new overlap.
@@ -31,7 +26,7 @@ def update(project: Project, actor: Actor, **fields: Any) -> WorkSettings:
     Given one bound of the overlap alone, the other moves with it if it must.
     """
     projects.lock(project)
-    settings = of(project)
+    settings = WorkSettings.of(project)
     if "max_overlap" in fields:
         fields.setdefault("min_overlap", min(settings.min_overlap, fields["max_overlap"]))
     elif "min_overlap" in fields:

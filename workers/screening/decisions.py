@@ -15,9 +15,10 @@ from workers.formats.errors import InputError
 from workers.platforms import audit, compiled
 from workers.platforms.audit import Actor
 from workers.projects import projects
-from workers.projects.models import Project
+from workers.projects.models import Answer, Project
 from workers.screening import runs, signals, verdicts
 from workers.screening.models import Standing, Verdict, VerdictChange
+from workers.screening.models.verdicts import DISPUTED
 
 Kind = VerdictChange.Kind
 Fields = dict[str, Any]
@@ -31,9 +32,15 @@ _FRESH_START = {
 
 
 def confirm(selected: QuerySet[Verdict], actor: Actor, reason: str = "") -> int:
-    """Enforce proposed exclusions. With no reason given, the screening's own is recorded."""
+    """Enforce proposed exclusions, and stand by rulings that the evidence disputes.
+
+    With no reason given for an exclusion, the screening's own is recorded.
+    """
+    disputed = set(selected.filter(DISPUTED).values_list("pk", flat=True))
 
     def fields(verdict: Verdict) -> Fields | None:
+        if verdict.pk in disputed:
+            return {"ruled_against": verdict.computed}
         if not verdict.is_proposed:
             return None
         return _ruling(verdict, Standing.EXCLUDE, reason.strip() or verdict.computed_reason)
@@ -73,7 +80,12 @@ def reinstate(selected: QuerySet[Verdict], actor: Actor, reason: str) -> int:
             last_batch[verdict.project_id] = verdict.project.batches.aggregate(last=Max("pk", default=0))[
                 "last"
             ]
-        return _NO_RULING | _FRESH_START | {"window_start": last_batch[verdict.project_id]}
+        imported = Answer.objects.filter(
+            project=verdict.project_id, worker=verdict.worker_id, batch__kind="import"
+        )
+        set_aside = {*verdict.set_aside, *imported.values_list("question__external_id", flat=True)}
+        window = {"window_start": last_batch[verdict.project_id], "set_aside": sorted(set_aside)}
+        return _NO_RULING | _FRESH_START | window
 
     return _decide(selected, Kind.REINSTATE, actor, reason, fields)
 
@@ -128,6 +140,8 @@ def _decide(
     fields: Callable[[Verdict], Fields | None],
     **annotations: Subquery,
 ) -> int:
+    if "\0" in reason:
+        raise InputError("A reason cannot hold the NUL character.")
     if len(reason) > MAX_REASON_LENGTH:
         raise InputError(f"A reason can have at most {MAX_REASON_LENGTH:,} characters.")
     total = 0

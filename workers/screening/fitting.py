@@ -6,7 +6,7 @@ from itertools import groupby
 from operator import itemgetter
 from typing import Any
 
-from django.db.models import F, OuterRef, Subquery
+from django.db.models import F, OuterRef, Q, Subquery
 from django.utils import timezone
 
 from workers.platforms import bulk, compiled, jobs, planner, pruning
@@ -16,6 +16,7 @@ from workers.screening import columns, gold_health, runs, signals, snapshot, sub
 from workers.screening.models import Estimate, LabelChange, Run, VerdictChange
 from workers.screening.snapshot import Snapshot
 from workers.screening.verdicts import Evidence
+from workers.stats.policy import CLEARED
 from workers.stats.results import Screening
 from workers.stats.routing.difficulty import SPREAD
 from workers.stats.screening import screen
@@ -35,8 +36,8 @@ def screen_project(attempt: jobs.Attempt, project_id: int) -> dict[str, Any] | N
     screening = screen(
         taken.answers,
         taken.run.policy,
-        excluded=taken.ruled(excluded=True),
-        trusted=taken.ruled(excluded=False),
+        excluded=taken.ruled("exclude"),
+        trusted=taken.ruled(*CLEARED),
         confirmed_keys=gold_health.confirmed_keys(project),
         difficulty_prior=taken.prior or None,
         progress=lambda share, step: attempt.progress(0.15 + 0.65 * share, step),
@@ -146,20 +147,19 @@ class _Draft:
         return {pk: self.evidence[pk] for pk in left if windows.get(pk) == self.taken.windows.get(pk)}
 
     def _forget_absent_workers(self) -> None:
-        """A worker whose answers are all gone leaves the project, unless an operator has decided on them."""
+        """A worker whose answers are all gone leaves the project, unless they were ruled on or shut out."""
         judged = self.project.verdicts.filter(answers__gt=0)
         absent = [pk for pk in judged.values_list("worker_id", flat=True) if pk not in self.evidence]
         for some in bulk.slices(absent):
-            gone = judged.filter(worker__in=some)
-            decided = VerdictChange.objects.filter(verdict__in=gone).exclude(
-                kind=VerdictChange.Kind.SCREENING
+            gone = self.project.verdicts.filter(worker__in=some)
+            # Recorded before any is deleted, so that whoever acted on a verdict hears that it is lifted.
+            names = gone.values_list("worker_id", "worker__external_id")
+            verdicts.record(
+                self.project, {pk: verdicts.NO_EVIDENCE | {"name": name} for pk, name in names}, self.run
             )
+            history = VerdictChange.objects.filter(verdict__in=gone)
+            decided = history.filter(~Q(kind=VerdictChange.Kind.SCREENING) | Q(enforced=True))
             gone.exclude(pk__in=decided.values("verdict")).delete()
-            blank = {
-                pk: verdicts.NO_EVIDENCE | {"name": name}
-                for pk, name in gone.values_list("worker_id", "worker__external_id")
-            }
-            verdicts.record(self.project, blank, self.run)
 
 
 def _prune(run: Run) -> None:

@@ -11,7 +11,7 @@ from django.db.models import Max, Q
 
 from workers.projects import projects
 from workers.projects.models import Answer, Project, Question, Worker
-from workers.screening.models import Estimate, Run, Standing
+from workers.screening.models import Estimate, Run
 from workers.stats.answers import Answers
 from workers.stats.routing.difficulty import SPREAD, Difficulties, difficulty_prior
 
@@ -31,13 +31,8 @@ class Snapshot:
     """The start of each reinstated worker's evidence."""
     prior: dict[str, tuple[float, float]]
 
-    def ruled(self, *, excluded: bool) -> list[str]:
-        """The workers whom an operator has excluded, or else those whom one has kept."""
-        return [
-            name
-            for name, pk in self.worker_ids.items()
-            if self.rulings.get(pk) and (self.rulings[pk] == Standing.EXCLUDE) == excluded
-        ]
+    def ruled(self, *rulings: str) -> list[str]:
+        return [name for name, pk in self.worker_ids.items() if self.rulings.get(pk) in rulings]
 
 
 def take(project: Project) -> Snapshot:
@@ -47,8 +42,8 @@ def take(project: Project) -> Snapshot:
         run = Run.objects.create(project=project, **vars(project.policy))
         last_batch = project.batches.aggregate(last=Max("pk", default=0))["last"]
         decided = project.verdicts.filter(~Q(ruling="") | Q(window_start__gt=0))
-        decisions = list(decided.values_list("worker_id", "ruling", "window_start"))
-    windows = {worker: start for worker, _, start in decisions if start}
+        decisions = list(decided.values_list("worker_id", "ruling", "window_start", "set_aside"))
+    windows = {worker: start for worker, _, start, _ in decisions if start}
 
     columns = _answer_columns(project, last_batch, windows)
     # Read after the answers, so that every answer's question and worker is among them.
@@ -63,6 +58,9 @@ def take(project: Project) -> Snapshot:
     workers = dict(Worker.objects.filter(pk__in=answered).values_list("pk", "external_id"))
     names = {each.pk: each.external_id for each in questions}
     question, worker, label = (columns.pop(name) for name in ("question", "worker", "label"))
+    if set_aside := {(who, name) for who, *_, aside in decisions for name in aside}:
+        pairs = zip(worker, question, columns["judged"], strict=True)
+        columns["judged"] = [judged and (who, names.get(pk)) not in set_aside for who, pk, judged in pairs]
     answers = Answers.from_columns(
         [names.get(pk, "") for pk in question],
         [workers.get(pk, "") for pk in worker],
@@ -82,7 +80,7 @@ def take(project: Project) -> Snapshot:
         answers=answers,
         question_ids={name: pk for pk, name in names.items()},
         worker_ids={name: pk for pk, name in workers.items()},
-        rulings={worker: ruling for worker, ruling, _ in decisions},
+        rulings={worker: ruling for worker, ruling, *_ in decisions},
         windows=windows,
         prior=_prior(project, questions),
     )

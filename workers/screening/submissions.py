@@ -9,13 +9,14 @@ from django.db import transaction
 from django.db.models import QuerySet
 
 from workers.platforms import bulk, compiled
-from workers.projects import projects
+from workers.projects import answers, projects
 from workers.projects.models import Answer, Batch, GoldQuestion, Project, Question, Worker
 from workers.screening import columns, runs, verdicts
 from workers.screening.models import Estimate, Run, Standing, Verdict
 from workers.screening.snapshot import known_options
 from workers.screening.verdicts import Evidence
 from workers.stats import live
+from workers.stats.policy import CLEARED
 from workers.stats.routing.difficulty import SPREAD
 
 
@@ -29,21 +30,25 @@ class Given(NamedTuple):
 class Submission:
     batch: Batch
     verdict: Verdict
+    answers: int
+    """How many were stored."""
 
 
 @transaction.atomic(savepoint=False)
 def record(project: Project, worker: Worker, given: Sequence[Given], submitted_at: datetime) -> Submission:
     """Store the answers, and update the worker's verdict and the questions' labels.
 
-    Where the worker has already answered a question, that answer stands.
+    Where the worker has already answered a question, that answer stands, and no undo of an import takes it.
     """
     projects.lock(project)
     batch = Batch.objects.create(project=project, kind=Batch.Kind.SUBMISSION)
     verdict = verdicts.of(project, worker)
     answered = set(_answered(worker.pk, [each.question.pk for each in given]))
+    if answered:
+        answered -= {question for question, _ in answers.claim(project, {(pk, worker.pk) for pk in answered})}
     given = [each for each in given if each.question.pk not in answered]
     if not given:
-        return Submission(batch, verdict)
+        return Submission(batch, verdict, 0)
     questions, labels, seconds = zip(*given, strict=True)
     bulk.insert(
         Answer,
@@ -64,7 +69,7 @@ def record(project: Project, worker: Worker, given: Sequence[Given], submitted_a
     tally.save()
     verdicts.update(project, verdict, evidence)
     runs.count_live_answers(run, len(given))
-    return Submission(batch, verdict)
+    return Submission(batch, verdict, len(given))
 
 
 class Tally:
@@ -82,7 +87,7 @@ class Tally:
     def absorb(self, before: Evidence, ruling: str, given: Sequence[Given]) -> Evidence:
         """Add one worker's answers. Returns their new evidence, for the caller to store."""
         ids = [each.question.pk for each in given]
-        answers = [
+        replies = [
             live.LiveAnswer(
                 question=question.external_id,
                 label=label,
@@ -99,9 +104,9 @@ class Tally:
             self.run.policy,
             before["name"],
             bytes(before["state"]),
-            answers,
+            replies,
             excluded=ruling == Standing.EXCLUDE,
-            trusted=ruling not in ("", Standing.EXCLUDE),
+            trusted=ruling in CLEARED,
             scale=self.run.project.scale,
         )
         new = columns.estimates(absorbed.questions, absorbed.labels, range(len(ids)))

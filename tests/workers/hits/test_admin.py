@@ -8,8 +8,9 @@ from django.utils import timezone
 
 from tests.live_work import TESTER, rule, stock, work, worker, wrong
 from workers.formats.errors import InputError
-from workers.hits import links, redirection, reviews, work_settings
+from workers.hits import links, redirection, reviews
 from workers.hits.admin.settings import WorkForm
+from workers.hits.models import WorkSettings
 from workers.projects.admin.pages import url
 from workers.screening import appeals
 
@@ -70,9 +71,9 @@ def test_editing_a_question_can_clear_its_gold_and_hint(project, operator):
 
 
 def test_shares_are_typed_as_percentages(project, operator):
-    form = {field.name: field.value() for field in WorkForm(instance=work_settings.of(project))}
+    form = {field.name: field.value() for field in WorkForm(instance=WorkSettings.of(project))}
     operator.post(url("work_settings", project), form | {"success_floor": 82, "open_to_all": ""})
-    settings = work_settings.of(project)
+    settings = WorkSettings.of(project)
     assert (settings.success_floor, settings.first_gold_share) == (0.82, 0.4)
 
 

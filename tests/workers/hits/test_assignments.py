@@ -224,3 +224,14 @@ def test_no_order_of_events_passes_the_overlap_or_repeats_a_question(project, st
             assert len(given_out) == len(set(given_out))
         assert all(question.answers.count() <= 2 for question in project.questions.all())
         transaction.set_rollback(True)
+
+
+def test_what_is_left_of_a_lapsed_hit_comes_back_and_is_paid_once(project):
+    stock(project, work=6, min_overlap=1, max_overlap=1)
+    lapsed = ask(project, "ann").assignment
+    wait(60)
+    work(project, "bob", lambda name: right(name) if name == "q0" else "")
+    rest = ask(project, "ann").assignment
+    assert sorted(names(rest)) == ["q1", "q2", "q3", "q4", "q5"]
+    assert (answer(rest).assignment.answers, answer(lapsed).assignment.answers) == (5, 1)
+    assert not project.openings.filter(wanted__gt=0).exists()

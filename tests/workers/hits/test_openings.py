@@ -1,6 +1,7 @@
 import pytest
 
-from tests.live_work import TESTER, ask, names, right, rule, stock, work, worker, wrong
+from tests import uploads
+from tests.live_work import TESTER, answer, ask, names, right, rule, stock, work, worker, wrong
 from workers.formats.errors import InputError
 from workers.hits import advice, openings, redirection, reviews, signals, work_settings
 from workers.screening import decisions
@@ -93,3 +94,18 @@ def test_probation_ends_with_the_operator(project):
     stock(project, work=2, probation_limit=2)
     work(project, "ann")
     assert reviews.waiting().get().review == "undecided"
+
+
+def test_a_practice_question_never_becomes_hidden_gold(project):
+    stock(project, work=0, gold=1, question={"explanation": "Because."})
+    project.questions.update(explanation="")
+    openings.follow(project)
+    assert project.openings.get().kind == "practice"
+
+
+def test_undoing_an_upload_spares_the_questions_of_an_open_hit(operator, project):
+    rows = "".join(f"q{n},Word {n}?,red|green\n" for n in range(30))
+    upload = uploads.store(operator, project, questions="id,text,options\n" + rows)
+    hit = ask(project, "ann").assignment
+    uploads.undo(operator, upload)
+    assert answer(hit, "red").assignment.answers == project.questions.count() == 20

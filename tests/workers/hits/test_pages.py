@@ -7,7 +7,7 @@ from django.utils import translation
 
 from tests.live_work import OPTIONS, TESTER, ask, names, rule, stock, wait, work, worker
 from workers.hits import entry, links, markup, redirection, reports, work_settings
-from workers.hits.models import Assignment
+from workers.hits.models import Assignment, WorkSettings
 from workers.projects.models import Answer
 from workers.screening import appeals
 
@@ -179,11 +179,11 @@ def test_number_keys_choose_and_a_tick_survives_a_reload(page, live_server, proj
 def entry_url(project):
     stock(project, work=6, hit_size=2, completion_code="C0DE")
     entry.switch(project, True, TESTER)
-    return f"/join/{work_settings.of(project).entry_key}/"
+    return f"/join/{WorkSettings.of(project).entry_key}/"
 
 
 def test_the_entry_link_is_off_by_default_and_dead_once_turned_off(client, project, other_project, entry_url):
-    assert not work_settings.of(other_project).entry_key
+    assert not WorkSettings.of(other_project).entry_key
     entry.switch(project, False, TESTER)
     assert client.get(entry_url).status_code == 404
 
@@ -217,3 +217,9 @@ def test_the_entry_link_admits_nobody_past_its_places(client, project, entry_url
     work_settings.update(project, TESTER, entry_places=1)
     client.post(entry_url, {"participant": "p1"})
     assert "places in this project are taken" in text(Client().post(entry_url, {"participant": "p2"}))
+
+
+def test_a_typed_id_is_not_the_worker_whom_the_platform_later_gives_that_id(project):
+    stock(project)
+    link = entry.admit(WorkSettings.of(project), "alice", "a browser's secret")
+    assert link.worker != worker(project, "alice")

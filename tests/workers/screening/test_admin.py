@@ -51,8 +51,8 @@ def test_a_bulk_decision_can_be_undone_whole(operator, screened):
     address, ids = url("workers", screened), list(screened.verdicts.values_list("pk", flat=True))
     reply = operator.post(address, {"decision": "confirm", "selected": ids}, follow=True)
     confirmed = screened.verdicts.filter(enforced=True).count()
-    assert f"Confirmed the exclusion of {confirmed} workers." in reply.text
-    assert f"{30 - confirmed} workers had no exclusion waiting." in reply.text
+    assert f"Confirmed the verdict of {confirmed} workers." in reply.text
+    assert f"{30 - confirmed} workers had nothing to confirm." in reply.text
 
     operator.post(address, {"decision": "undo", "undo": reply.context["last_decision"].pk})
     assert screened.verdicts.proposed().count() == confirmed

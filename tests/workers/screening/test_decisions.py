@@ -3,9 +3,10 @@ from django.db import transaction
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from tests import crowds, uploads
 from workers.formats.errors import InputError
 from workers.platforms.models import AuditEntry
-from workers.projects import projects
+from workers.projects import answers, projects
 from workers.screening import decisions
 from workers.screening.models import Estimate, Verdict
 
@@ -100,3 +101,31 @@ def test_undo_takes_back_any_run_of_decisions_one_by_one(cheat, actor, steps):
             assert standing() == earlier.pop()
         assert decisions.undo(only(cheat), actor) == 0
         transaction.set_rollback(True)
+
+
+def test_probation_by_an_operator_does_not_vouch_for_a_cheats_votes(screened, cheat, actor, run_jobs):
+    answers.store(screened, "api", ["alone"], [cheat.worker.external_id], ["option 1"])
+    for ruling, label in [("probation", ""), ("redirect", "option 1")]:
+        decisions.override(only(cheat), ruling, actor, "Watching.")
+        run_jobs()
+        assert Estimate.objects.of(screened).get(question__external_id="alone").label == label
+
+
+def test_an_exclusion_that_loses_its_evidence_is_disputed_until_confirmed(screened, cheat, actor, run_jobs):
+    decisions.confirm(only(cheat), actor)
+    cheat.worker.answers.all().delete()
+    run_jobs()
+    assert list(screened.verdicts.disputed()) == [cheat]
+    decisions.confirm(only(cheat), actor)
+    assert (screened.verdicts.disputed().count(), only(cheat).get().enforced) == (0, True)
+
+
+def test_importing_the_same_file_again_does_not_cancel_a_reinstatement(project, operator, actor, run_jobs):
+    rows = zip(*crowds.columns(crowds.simulate().answers), strict=True)
+    file = "\n".join(map(",".join, [("question", "worker", "label"), *rows]))
+    upload = uploads.store(operator, project, answers=file)
+    cheat = project.verdicts.proposed().first()
+    decisions.reinstate(only(cheat), actor, "Appeal upheld.")
+    uploads.undo(operator, upload)
+    uploads.store(operator, project, answers=file)
+    assert only(cheat).values_list("value", "answers").get() == ("probation", 60)

@@ -1,10 +1,12 @@
+import json
+
 import pytest
 from django.utils import timezone
 
 from tests import crowds
-from workers.platforms.models import Job
-from workers.projects import gold, names, projects
-from workers.projects.models import Answer, Question, Worker
+from workers.platforms.models import Event, Job
+from workers.projects import answers, gold, names, projects
+from workers.projects.models import Answer, Batch, Question, Worker
 from workers.screening import decisions, fitting, runs, submissions
 from workers.screening.models import Estimate, Run, Verdict
 from workers.stats.answers import Answers
@@ -142,3 +144,23 @@ def test_exclusions_are_proposals_unless_the_project_opts_in(screened, actor, ru
     projects.update(screened, actor, automatic_enforcement=False)
     run_jobs()
     assert not screened.verdicts.filter(enforced=True).exists()
+
+
+def test_an_enforced_exclusion_whose_answers_are_gone_is_lifted_with_an_event(
+    screened, cheat, actor, run_jobs
+):
+    projects.update(screened, actor, automatic_enforcement=True)
+    run_jobs()
+    cheat.worker.answers.all().delete()
+    runs.request(screened)
+    run_jobs()
+    told = [json.loads(data) for data in Event.objects.order_by("pk").values_list("data", flat=True)]
+    last = [each for each in told if each.get("worker") == cheat.worker.external_id][-1]
+    assert (last["previous"], last["verdict"], last["enforced"]) == ("exclude", "probation", False)
+
+
+def test_a_submission_outlives_an_import_that_held_the_same_answers(project):
+    answers.store(project, Batch.Kind.IMPORT, ["a"], ["first"], ["option 1"])
+    submit(project, "first")
+    project.batches.filter(kind=Batch.Kind.IMPORT).delete()
+    assert Answer.objects.get().label == "option 1"

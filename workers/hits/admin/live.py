@@ -15,8 +15,8 @@ from django.template.loader import render_to_string
 from django.utils import timezone
 from django.views.decorators.http import require_POST
 
-from workers.hits import choosing, completed, progress, reviews, work_settings
-from workers.hits.models import WorkerLink
+from workers.hits import choosing, completed, progress, reviews
+from workers.hits.models import WorkerLink, WorkSettings
 from workers.hits.pages import questions as question_pages
 from workers.hits.pages import visits
 from workers.platforms import roles
@@ -72,7 +72,7 @@ def _overview_panel(request: HttpRequest, project: Project) -> str:
 
 @pages.project_page("live/", "live", tab="Live work", order=30)
 def live(request: HttpRequest, project: Project) -> HttpResponse:
-    settings, stock = work_settings.of(project), progress.stock(project)
+    settings, stock = WorkSettings.of(project), progress.stock(project)
     done = completed.totals(completed.hits(project))
     places = project.participations.select_related("worker")
     if search := request.GET.get("q", "").replace("\0", "").strip():
@@ -115,9 +115,7 @@ def preview(request: HttpRequest, project: Project) -> HttpResponse:
     """A newcomer's HIT on the workers' own page. The address holds the questions, so nothing is leased."""
     ids = [each for each in request.GET.get("hit", "").split("-") if each.isdecimal() and len(each) < 19]
     if not ids:
-        chosen, _ = choosing.choose(
-            project, None, work_settings.of(project).policy, Profile(), timezone.now()
-        )
+        chosen, _ = choosing.choose(project, None, WorkSettings.of(project).policy, Profile(), timezone.now())
         if chosen := chosen or list(project.openings.values_list("pk", flat=True)[:5]):
             return redirect(preview_url(project, chosen))
         messages.info(request, "Add a question first. Then you can see it as a worker will.")
@@ -134,7 +132,7 @@ def preview(request: HttpRequest, project: Project) -> HttpResponse:
         "preview",
         project=project,
         card=question_pages.card(question, None, page.number, len(ids)),
-        minutes=work_settings.of(project).lease_minutes,
+        minutes=WorkSettings.of(project).lease_minutes,
         previous=page.has_previous() and preview_url(project, ids, page.number - 1),
         name=question.external_id,
         is_gold=hasattr(question, "gold"),
@@ -152,7 +150,7 @@ def completed_work(request: HttpRequest, project: Project) -> HttpResponseBase:
         messages.error(request, " ".join(str(problem) for each in form.errors.values() for problem in each))
         return redirect(pages.url("live", project))
     first, last, period = (form.cleaned_data[name] for name in ("first", "last", "period"))
-    currency = work_settings.of(project).currency
+    currency = WorkSettings.of(project).currency
     rows = completed.by_worker(project, completed.hits(project, first, last), period)
     name = "-".join(map(str, filter(None, [project.slug, "completed", first, last])))
     return csv_download(f"{name}.csv", [*completed.COLUMNS, "currency"], ((*row, currency) for row in rows))

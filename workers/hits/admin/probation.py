@@ -12,6 +12,7 @@ from workers.formats.errors import InputError
 from workers.formats.report import counted
 from workers.hits import reviews
 from workers.platforms import home, roles
+from workers.platforms.admin.posted import posted_ids
 from workers.platforms.audit import Actor
 from workers.platforms.roles import Right
 from workers.projects.admin import pages
@@ -56,12 +57,12 @@ def queue(request: HttpRequest, project: Project) -> HttpResponse:
 
 
 def _decide(request: HttpRequest, project: Project) -> str:
-    ticked = [int(each) for each in request.POST.getlist("selected") if each.isdecimal() and len(each) < 19]
+    ticked = posted_ids(request, "selected")
     if not ticked:
         raise InputError("Tick at least one worker.")
     actor, choice = Actor.of(request), request.POST.get("decision", "")
     if choice == "extend":
         return f"Gave {counted(reviews.extend(project, ticked, actor), 'worker')} more time on probation."
-    reason = request.POST.get("reason", "").replace("\0", "")
+    reason = request.POST.get("reason", "")
     count = decisions.override(project.verdicts.filter(worker__in=ticked), choice, actor, reason)
     return f"Set {counted(count, 'worker')} to {choice}. You can undo this on a worker's page."

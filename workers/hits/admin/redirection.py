@@ -15,8 +15,8 @@ from django.views.decorators.http import require_POST
 
 from workers.formats.errors import InputError, quoted
 from workers.formats.report import counted
-from workers.hits import accuracy, progress, redirection, work_settings
-from workers.hits.models import Opening
+from workers.hits import accuracy, progress, redirection
+from workers.hits.models import Opening, WorkSettings
 from workers.platforms.audit import Actor
 from workers.platforms.roles import Right
 from workers.projects.admin import pages
@@ -85,7 +85,7 @@ def redirection_page(request: HttpRequest, project: Project) -> HttpResponse:
         for each in project.participations.filter(worker__in=ids).select_related("sent_to")
     }
     scores = accuracy.before_and_after(project, ids)
-    settings = work_settings.of(project)
+    settings = WorkSettings.of(project)
     easy = progress.easy_work(project, settings)
     return pages.render(
         request,

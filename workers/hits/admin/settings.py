@@ -10,8 +10,9 @@ from django.shortcuts import redirect
 from django.urls import reverse
 
 from workers.formats.errors import InputError
-from workers.hits import entry, links, work_settings
+from workers.hits import entry, work_settings
 from workers.hits.models import WorkSettings
+from workers.platforms import addresses
 from workers.platforms.audit import Actor
 from workers.platforms.roles import Right
 from workers.projects.admin import pages
@@ -69,7 +70,7 @@ class EntryForm(forms.ModelForm):
 
 @pages.project_page("live/settings/", "work_settings", Right.OPERATE)
 def settings_page(request: HttpRequest, project: Project) -> HttpResponse:
-    form = WorkForm(request.POST or None, instance=work_settings.of(project))
+    form = WorkForm(request.POST or None, instance=WorkSettings.of(project))
     if form.is_valid():
         try:
             work_settings.update(project, Actor.of(request), **form.cleaned_data)
@@ -87,9 +88,9 @@ def settings_page(request: HttpRequest, project: Project) -> HttpResponse:
 
 @pages.project_page("live/entry/", "entry", Right.OPERATE)
 def entry_page(request: HttpRequest, project: Project) -> HttpResponse:
-    settings, actor = work_settings.of(project), Actor.of(request)
+    settings, actor = WorkSettings.of(project), Actor.of(request)
     form = EntryForm(
-        request.POST or None, instance=work_settings.of(project), initial={"on": bool(settings.entry_key)}
+        request.POST or None, instance=WorkSettings.of(project), initial={"on": bool(settings.entry_key)}
     )
     if form.is_valid():
         with transaction.atomic():
@@ -98,8 +99,8 @@ def entry_page(request: HttpRequest, project: Project) -> HttpResponse:
             work_settings.update(project, actor, **form.cleaned_data)
         messages.success(request, f"Saved. The entry link is {'on' if on else 'off'}.")
         return redirect(request.path)
-    address = settings.entry_key and links.public(
-        reverse("crowdqc:work_join", args=[settings.entry_key]), request
+    address = settings.entry_key and addresses.absolute(
+        request, reverse("crowdqc:work_join", args=[settings.entry_key])
     )
     return pages.render(
         request,

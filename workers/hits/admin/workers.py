@@ -11,9 +11,9 @@ from django.shortcuts import get_object_or_404, redirect
 from django.template.loader import render_to_string
 from django.views.decorators.http import require_POST
 
-from workers.hits import completed, links, profiles, work_settings
+from workers.hits import completed, links, profiles
 from workers.hits.admin.redirection import RedirectForm
-from workers.hits.models import WorkerLink
+from workers.hits.models import WorkerLink, WorkSettings
 from workers.platforms import roles
 from workers.platforms.admin.responses import csv_download
 from workers.platforms.audit import Actor
@@ -105,7 +105,7 @@ def _context(request: HttpRequest, project: Project, worker: Worker) -> dict[str
         "link": link,
         "address": links.url(link, request) if link and may_see else "",
         "done": completed.totals(completed.hits(project).filter(worker=worker)),
-        "currency": work_settings.of(project).currency,
+        "currency": WorkSettings.of(project).currency,
         "appeals": project.appeals.filter(worker=worker).order_by("-pk"),
         "redirect_form": RedirectForm(
             project, initial={"ceiling": place.ceiling, "send_to": place.sent_to_id}

@@ -12,7 +12,7 @@ from workers.screening.models import Verdict
 
 # What was done, and to whom it does not apply.
 _WORDS = {
-    "confirm": ("Confirmed the exclusion of", "had no exclusion waiting"),
+    "confirm": ("Confirmed the verdict of", "had nothing to confirm"),
     "reinstate": ("Reinstated", "had no exclusion to lift"),
     "release": ("The screening again decides on", "had no operator’s decision"),
     "undo": ("Undid the last decision on", "had nothing to undo"),

@@ -103,6 +103,7 @@ def _context(request: HttpRequest, verdict: Verdict) -> dict[str, Any]:
         "timeline": work.timeline(verdict) if _IN_TIME.intersection(verdict.flags.split()) else [],
         "ban": verdict.project.bans.filter(worker=verdict.worker).first(),
         "history": verdict.history.order_by("-pk")[:SHOWN],
+        "disputed": verdict.project.verdicts.disputed().filter(pk=verdict.pk).exists(),
         "last_decision": decisions.last_decision(verdict),
         "next_waiting": waiting.filter(pk__gt=verdict.pk).first() or waiting.first(),
         "job": runs.job_to_show(verdict.project),

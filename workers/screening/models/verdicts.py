@@ -29,11 +29,12 @@ def _standing() -> models.CharField:
 
 _EXCLUDED = Q(ruling=Standing.EXCLUDE)
 _SINCE_CLEARED = Q(computed__in=CLEARED) & ~Q(ruled_against__in=CLEARED)
+_SINCE_LAPSED = Q(ruled_against=Standing.EXCLUDE) & ~Q(computed=Standing.EXCLUDE)
 _SINCE_CAUGHT = Q(computed=Standing.EXCLUDE) & ~Q(ruled_against=Standing.EXCLUDE)
 
 PROPOSED = Q(value=Standing.EXCLUDE, enforced=False)
 REFERRED = Q(referred=True, ruling="") & ~Q(value=Standing.EXCLUDE)
-DISPUTED = ~Q(ruling="") & (_EXCLUDED & _SINCE_CLEARED | ~_EXCLUDED & _SINCE_CAUGHT)
+DISPUTED = ~Q(ruling="") & (_EXCLUDED & (_SINCE_CLEARED | _SINCE_LAPSED) | ~_EXCLUDED & _SINCE_CAUGHT)
 
 
 class VerdictQuerySet(models.QuerySet["Verdict"]):
@@ -69,6 +70,10 @@ class Verdict(models.Model):
     window_start = models.BigIntegerField(
         default=0,
         help_text="Answers in batches up to this id came before a reinstatement, and are not evidence.",
+    )
+    set_aside = models.JSONField(
+        default=list,
+        help_text="The ids of the imported ones' questions, in case that file is imported again.",
     )
 
     computed = _standing()
