@@ -125,6 +125,11 @@ class FactCoder:
     def names(self) -> list[str]:
         return list(self._places)
 
+    def explain(self, name: str, value: float | str) -> str:
+        """A requester whom the model never met counts only as a stranger, so their id would mislead."""
+        stranger = name == "requester" and value not in self._places[name]
+        return describe(name, "new to the model" if stranger else value)
+
     def code(self, rows: Sequence[Facts]) -> Coded:
         given = (row.get(name) for row in rows for name in self.numbers)
         amounts = np.array([value if isinstance(value, float) else np.nan for value in given])

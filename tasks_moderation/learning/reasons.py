@@ -9,7 +9,6 @@ from typing import Literal
 import numpy as np
 
 from tasks_moderation.learning.classifier import Classifier, Gains
-from tasks_moderation.learning.facts import describe
 from tasks_moderation.learning.features import CHANNELS, Features
 from tasks_moderation.learning.normalising import normalise, original_spans
 from tasks_moderation.learning.postings import Posting
@@ -107,7 +106,7 @@ def explain(
     for row, (text, known) in enumerate(zip(batch.text.texts, features.facts, strict=True)):
         part = slice(ends[row], ends[row + 1])
         facts = [
-            Reason("fact", describe(name, known.get(name, "")), gain)
+            Reason("fact", classifier.coder.explain(name, known.get(name, "")), gain)
             for name, gain in zip(classifier.coder.names, gains.facts[row].tolist(), strict=True)
             if gain >= _SLIGHTEST_FACT
         ]

@@ -68,7 +68,9 @@ def under_way(project: Project) -> int:
 
 def cost_to_finish(settings: WorkSettings, left: Stock, done: completed.Totals) -> tuple[int, Decimal]:
     """Roughly the answers still to pay for, and their price, if votes and gold go on as they have."""
-    per_label = min(left.votes_per_label or 0, settings.max_overlap)  # Imports know no limit.
+    per_label = left.votes_per_label or 0
+    if per_label > settings.max_overlap:  # Those were imported, and say nothing of live work.
+        per_label = (settings.min_overlap + settings.max_overlap) / 2
     votes = max(left.wanted, left.open * per_label - left.open_votes)
     gold_share = settings.first_gold_share if left.gold else 0
     if done.answers > done.gold_answers:

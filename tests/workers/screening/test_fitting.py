@@ -3,10 +3,10 @@ import json
 import pytest
 from django.utils import timezone
 
-from tests import crowds
+from tests import crowds, uploads
 from workers.platforms.models import Event, Job
-from workers.projects import answers, gold, names, projects
-from workers.projects.models import Answer, Batch, Question, Worker
+from workers.projects import gold, names, projects
+from workers.projects.models import Answer, Question, Worker
 from workers.screening import decisions, fitting, runs, submissions
 from workers.screening.models import Estimate, Run, Verdict
 from workers.stats.answers import Answers
@@ -159,8 +159,8 @@ def test_an_enforced_exclusion_whose_answers_are_gone_is_lifted_with_an_event(
     assert (last["previous"], last["verdict"], last["enforced"]) == ("exclude", "probation", False)
 
 
-def test_a_submission_outlives_an_import_that_held_the_same_answers(project):
-    answers.store(project, Batch.Kind.IMPORT, ["a"], ["first"], ["option 1"])
+def test_a_submission_outlives_an_import_that_held_the_same_answers(project, operator):
+    upload = uploads.store(operator, project, answers="question,worker,label\na,first,option 1\n")
     submit(project, "first")
-    project.batches.filter(kind=Batch.Kind.IMPORT).delete()
+    uploads.undo(operator, upload)
     assert Answer.objects.get().label == "option 1"
