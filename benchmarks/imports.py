@@ -134,7 +134,7 @@ def measure(site: RunningSite, path: Path, size: int) -> dict[str, str]:
     project = prepare(password)
     operator = Operator(site.url, password)
     wait_until(lambda: not Job.objects.filter(finished_at=None).exists())
-    stop, waits, seen = threading.Event(), [], set()
+    stop, waits, peaks, seen = threading.Event(), [], [], set()
     worker = threading.Thread(target=submit_until, args=(stop, project, waits), daemon=True)
     worker.start()
     wait_until(lambda: len(waits) > 4 or not worker.is_alive())
@@ -151,11 +151,13 @@ def measure(site: RunningSite, path: Path, size: int) -> dict[str, str]:
     def finished() -> bool:
         job = steps.latest_job(upload)
         seen.add(job.progress)
+        if not job.is_finished:  # After that, the screening starts in the same process.
+            peaks.append(max(map(peak_megabytes, processes)))
         return job.is_finished
 
     wait_until(finished)
     seconds, during = time.perf_counter() - start, waits[len(idle) + 1 :]
-    cpu, peak = sum(map(cpu_seconds, processes)) - cpu, max(map(peak_megabytes, processes))
+    cpu, peak = sum(map(cpu_seconds, processes)) - cpu, max(peaks)
     assert worker.is_alive(), "A submission failed."
     stop.set()
     upload.refresh_from_db()

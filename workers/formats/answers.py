@@ -59,7 +59,10 @@ def read_answers(source: Source, *, gold: Source | None = None, layout: Layout |
     layout = layout or Layout()
     export = exports.recognise(without_personal_data(read_table(source, "answer")))
     cast = unpivoting.gather(export, mapping.slots(export, layout), layout)
-    del source, export  # The file's cells are most of the memory in use.
+    # Text is most of the memory in use, so each column is let go as soon as it can be.
+    del source, export
+    for column in NAMES:
+        cast.frame.replace_column(NAMES.index(column), coded(cast.frame[column]))
     report, name = cast.report, cast.report.name
     frame = _standing(cast.frame, report)
     questions, labels = _names(frame, "question"), _names(frame, "label")

@@ -88,9 +88,7 @@ def gather(export: Export, slots: Sequence[Slot], layout: Layout) -> Gathered:
     frame = long.frame
     passed = frame.filter("passed", pl.col("gold") != "").select("question", "label").unique().rows()
     texts = dict(frame.filter(pl.col("text") != "").group_by("question").agg(pl.col("text").min()).rows())
-    answers = frame.select(
-        *(coded(frame[name]) for name in NAMES), "seconds", "submitted_at", "source_id", row=ROW
-    )
+    answers = frame.select(*NAMES, "seconds", "submitted_at", "source_id", row=ROW)
     unanswered = (
         blank.filter(~blank.is_in(frame["question"].implode())).sort().to_list() if len(blank) else []
     )

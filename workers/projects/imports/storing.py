@@ -1,5 +1,6 @@
 """Storing an import: its answers go in out of sight, in short transactions, and then appear at once."""
 
+import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
@@ -22,6 +23,8 @@ from workers.projects.imports import plans, undoing
 from workers.projects.models import Answer, Ban, Batch, Import, Project, Question, Worker
 
 ROWS_PER_TRANSACTION = 10_000
+PAUSE_SECONDS = 0.025
+"""SQLite has no queue for its lock: a waiting writer polls, and gets in only if it finds a gap."""
 
 
 def store(attempt: jobs.Attempt, upload: Import, actor: Actor) -> None:
@@ -65,6 +68,8 @@ class _Writer:
         for first in range(0, size, ROWS_PER_TRANSACTION):
             self.attempt.progress(start + (end - start) * first / size, f"{step}: {first:,} of {size:,}")
             yield slice(first, first + ROWS_PER_TRANSACTION)
+            if connection.vendor == "sqlite" and first + ROWS_PER_TRANSACTION < size:
+                time.sleep(PAUSE_SECONDS)
 
     def add_questions(self, columns: Mapping[str, Sequence[Any]], **same: Any) -> None:
         """Those that are new belong to the batch, and stay out of sight with it."""
