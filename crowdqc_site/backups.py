@@ -114,7 +114,7 @@ def _one_moment() -> Iterator[None]:
 
 
 def _apps(executor: MigrationExecutor, migrations: list[tuple[str, str]]) -> Apps:
-    return executor.loader.project_state(migrations).apps  # type: ignore[arg-type]
+    return executor.loader.project_state(migrations).apps
 
 
 def _tables(apps: Apps) -> list[type[models.Model]]:

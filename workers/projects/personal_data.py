@@ -56,7 +56,7 @@ def _belonging(rows: QuerySet, project: str = "") -> Iterator[tuple[QuerySet, di
     for link in rows.model._meta.get_fields(include_hidden=True):
         if isinstance(link, models.ManyToOneRel) and link.on_delete is models.CASCADE:
             model, name = link.related_model, link.field.name
-            theirs = model._base_manager.filter(**{f"{name}__in": rows.values("pk")})  # type: ignore[union-attr]
+            theirs = model._base_manager.filter(**{f"{name}__in": rows.values("pk")})
             way = _columns(theirs.model).get("project") or (project and f"{name}__{project}")
             yield theirs, {"project": way} if way else {}
             yield from _belonging(theirs, way)

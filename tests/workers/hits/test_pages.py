@@ -223,3 +223,21 @@ def test_a_typed_id_is_not_the_worker_whom_the_platform_later_gives_that_id(proj
     stock(project)
     link = entry.admit(WorkSettings.of(project), "alice", "a browser's secret")
     assert link.worker != worker(project, "alice")
+
+
+def test_a_questions_picture_and_recording_load_under_the_security_policy(page, live_server, project):
+    files = {"image_url": "https://media.example/a.svg", "audio_url": "https://media.example/a.wav"}
+    stock(project, work=1, question=files)
+    picture = '<svg xmlns="http://www.w3.org/2000/svg" width="900" height="90"/>'
+    page.route(
+        "https://media.example/*", lambda route: route.fulfill(body=picture, content_type="image/svg+xml")
+    )
+    page.set_viewport_size({"width": 360, "height": 640})
+    page.goto(f"{live_server.url}{home(project)}hits/{ask(project, 'ann').assignment.pk}/1/")
+    assert page.locator("main img").evaluate("image => [image.naturalWidth, image.width < 360]") == [
+        900,
+        True,
+    ]
+    with page.expect_request(files["audio_url"]) as fetched:
+        page.locator("audio").evaluate("audio => { audio.play().catch(() => {}) }")
+    assert "/work/" not in fetched.value.headers.get("referer", "")

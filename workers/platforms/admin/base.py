@@ -1,10 +1,11 @@
 """The base of every crowdqc admin: it keeps each operator to their own platforms and role."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from functools import reduce
 from typing import Any
 
 from django.contrib import admin, messages
+from django.contrib.admin.utils import get_fields_from_path
 from django.db import models
 from django.http import Http404, HttpRequest, HttpResponseBase
 from django.template.response import TemplateResponse
@@ -65,7 +66,7 @@ class PlatformScopedAdmin(admin.ModelAdmin):
         return obj
 
     def _holds(self, request: HttpRequest, right: Right | None, obj: models.Model | None = None) -> bool:
-        return right is not None and roles.holds(request, right, obj and self.platform_id_of(obj))
+        return right is not None and roles.holds(request, right, self.platform_id_of(obj) if obj else None)
 
     def has_module_permission(self, request: HttpRequest) -> bool:
         return self._holds(request, self.view_right)
@@ -84,9 +85,7 @@ class PlatformScopedAdmin(admin.ModelAdmin):
 
     def get_list_filter(self, request: HttpRequest) -> list[Any]:
         def is_relation(entry: Any) -> bool:
-            return (
-                isinstance(entry, str) and admin.utils.get_fields_from_path(self.model, entry)[-1].is_relation
-            )
+            return isinstance(entry, str) and get_fields_from_path(self.model, entry)[-1].is_relation
 
         return [
             (each, ScopedFilter) if is_relation(each) else each for each in super().get_list_filter(request)
@@ -107,7 +106,7 @@ class PlatformScopedAdmin(admin.ModelAdmin):
             return actions
         return {name: action for name, action in actions.items() if action and _only_reads(action[0])}
 
-    def response_action(self, request: HttpRequest, queryset: models.QuerySet) -> Any:
+    def response_action(self, request: HttpRequest, queryset: models.QuerySet) -> Any:  # type: ignore[override]
         actions = self.get_actions(request)
         chosen = [actions[name][0] for name in request.POST.getlist("action") if name in actions]
         if not all(map(_only_reads, chosen)):
@@ -135,7 +134,7 @@ class PlatformScopedAdmin(admin.ModelAdmin):
         self._audit(request, obj, "Changed", entry.get_change_message())
         return entry
 
-    def log_deletions(self, request: HttpRequest, queryset: Iterable[models.Model]) -> Any:
+    def log_deletions(self, request: HttpRequest, queryset: models.QuerySet) -> Any:
         for obj in queryset:
             self._audit(request, obj, "Deleted")
         return super().log_deletions(request, queryset)

@@ -51,7 +51,9 @@ class MembershipAdmin(PlatformScopedAdmin):
     list_filter = ["role", "platform"]
 
     def get_form(self, request: HttpRequest, obj: Membership | None = None, *args: Any, **kwargs: Any) -> Any:
-        return super().get_form(request, obj, *args, **kwargs | ({} if obj else {"form": MembershipForm}))
+        if obj is None:
+            kwargs["form"] = MembershipForm
+        return super().get_form(request, obj, *args, **kwargs)
 
     def get_readonly_fields(self, request: HttpRequest, obj: Membership | None = None) -> list[str]:
         return ["platform", "user"] if obj else []

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from django.db.models import FilteredRelation, Q, Subquery
+from django.db.models import FilteredRelation, Q, QuerySet, Subquery
 from rest_framework import serializers
 from rest_framework.request import Request
 
@@ -49,7 +49,7 @@ class QuestionsView(NewQuestionsView):
     def get(self, request: Request, query: dict[str, Any]) -> Any:
         """List the questions, with their difficulties"""
         run = Subquery(Run.objects.filter(project=self.project, current=True).values("pk"))
-        rows = Question.objects.of(self.project).annotate(
+        rows: QuerySet[Any] = Question.objects.of(self.project).annotate(
             now=FilteredRelation("estimates", condition=Q(estimates__run=run))
         )
         rows = pages.filtered(
