@@ -62,9 +62,9 @@ def read_answers(source: Source, *, gold: Source | None = None, layout: Layout |
     # Text is most of the memory in use, so each column is let go as soon as it can be.
     del source, export
     for column in NAMES:
-        cast.frame.replace_column(NAMES.index(column), coded(cast.frame[column]))
+        cast.columns[column] = coded(cast.columns[column])
     report, name = cast.report, cast.report.name
-    frame = _standing(cast.frame, report)
+    frame = _standing(pl.DataFrame(cast.columns), report)
     questions, labels = _names(frame, "question"), _names(frame, "label")
     several = any(len(split_choices(label)) > 1 for label in labels)
     offered = [*labels, *layout.options]

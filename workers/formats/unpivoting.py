@@ -34,8 +34,8 @@ _ONLY_CHOICES = "crowdqc compares choices among options, so it cannot score that
 
 @dataclass(frozen=True)
 class Gathered:
-    frame: pl.DataFrame
-    """Every answer, repeats included."""
+    columns: dict[str, pl.Series]
+    """Every answer, repeats included. Putting them in a frame would copy the text."""
     unanswered: list[str]
     """Questions whose labels were all empty."""
     keys: list[tuple[str, str]]
@@ -71,28 +71,31 @@ def gather(export: Export, slots: Sequence[Slot], layout: Layout) -> Gathered:
     if separator and not layout.choice_separator:
         report.notes.append(f"Read {separator!r} in an answer as parting several choices, in any order.")
     long = _labelled(long, slots, separator, layout)
-    keys = (
-        long.frame.filter(pl.col("gold") != "", pl.col("question") != "")
-        .select("question", "gold")
-        .unique()
-        .rows()
-    )
-    blank = long.frame.filter(pl.col("label") == "", pl.col("question") != "")["question"].unique()
+    has_gold = any(slot.gold for slot in slots)
+    keys = _pairs(long, "gold", pl.col("gold") != "") if has_gold else []
+    blank = {question for question, _ in _pairs(long, "label", pl.col("label") == "")}
     long = long.without(long.frame["label"] == "", "an empty label, which is no answer")
     _check(long)
-    keys += long.frame.filter("is_key").select("question", "label").rows()
+    keys += _pairs(long, "label", pl.col("is_key"))
     long = long.without(long.frame["is_key"], "gives the gold answer, so it is not a vote")
     report.skipped = long.skipped
     if long.frame.is_empty():
         raise InputError(" ".join([f"{table.name} has no answers.", *report.remarks()]))
     frame = long.frame
-    passed = frame.filter("passed", pl.col("gold") != "").select("question", "label").unique().rows()
-    texts = dict(frame.filter(pl.col("text") != "").group_by("question").agg(pl.col("text").min()).rows())
-    answers = frame.select(*NAMES, "seconds", "submitted_at", "source_id", row=ROW)
-    unanswered = (
-        blank.filter(~blank.is_in(frame["question"].implode())).sort().to_list() if len(blank) else []
-    )
+    passed = _pairs(long, "label", pl.col("passed") & (pl.col("gold") != "")) if export.missed else []
+    shown = _pairs(long, "text", pl.col("text") != "") if _text_column(export, slots) else []
+    texts = dict(sorted(shown, reverse=True))
+    answers = {name: frame[name] for name in (*NAMES, "seconds", "submitted_at", "source_id")} | {
+        "row": frame[ROW]
+    }
+    unanswered = sorted(blank.difference(frame["question"].unique())) if blank else []
     return Gathered(answers, unanswered, keys, passed, separator, _banned(frame), texts, report)
+
+
+def _pairs(long: Table, column: str, where: pl.Expr) -> list[tuple[str, str]]:
+    """The distinct (question, cell) pairs of some rows. A lazy query copies no other column."""
+    rows = long.frame.lazy().filter(where).select("question", column).filter(pl.col("question") != "")
+    return rows.unique().collect().rows()  # type: ignore[return-value]
 
 
 def coded(cells: pl.Series) -> pl.Series:

@@ -148,13 +148,15 @@ def _in_project_spelling(file: AnswerFile, known: _Known) -> AnswerFile:
 
 
 def _check_options(file: AnswerFile, offers: Offers) -> None:
-    if not offers:
+    asked = [name for name in file.names("question") if name in offers] if offers else []
+    if not asked:
         return
-    pairs = file.frame.group_by("question", "label").agg(pl.col("row").min(), pl.len()).sort("row")
+    given = file.frame.select("question", "label", "row").filter(pl.col("question").is_in(asked))
+    pairs = given.group_by("question", "label").agg(pl.col("row").min(), pl.len()).sort("row")
     wrong = [
         (row, question, label, count)
         for question, label, row, count in pairs.iter_rows()
-        if question in offers and not is_offered(label, *offers[question])
+        if not is_offered(label, *offers[question])
     ]
     problems = [
         (
