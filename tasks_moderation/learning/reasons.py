@@ -28,7 +28,7 @@ _SLIGHTEST_FACT = 0.02
 _KATAKANA_PAIR = re.compile("[\u30a1-\u30fa\u30fc\uff66-\uff9f]{2}")
 # One letter, a hiragana ending, or only function words: true as a reason, but no use to a reader.
 _SAYS_NOTHING = re.compile(
-    r"\w?|[\u3041-\u3096]+|(?:(?:an?|and|are|as|at|be|by|for|from|if|in|is|it|of|on|or|our|that|the|then|this"
+    r"\w?|[\W_]+|[\u3041-\u3096]+|(?:(?:an?|and|are|as|at|be|by|for|from|if|in|is|it|of|on|or|our|that|the|then|this"
     r"|to|us|we|will|with|you|your)\b[ ,.]*)+",
     re.IGNORECASE,
 )

@@ -17,7 +17,11 @@ def page(request: HttpRequest) -> HttpResponse:
     waiting = [item for source in home.attention for item in source(request)]
     waiting.sort(key=lambda item: get_args(home.Urgency).index(item.urgency))
     panels = [panel(request) for panel in home.panels]
-    return render(request, "crowdqc/platforms/home.html", "Home", waiting=waiting, panels=panels)
+    advice = [item for item in waiting if item.urgency == "advice"]
+    waiting = [item for item in waiting if item.urgency != "advice"]
+    return render(
+        request, "crowdqc/platforms/home.html", "Home", waiting=waiting, panels=panels, advice=advice
+    )
 
 
 @admin.register(Home)

@@ -15,6 +15,7 @@ from workers.screening.models import Run, Standing, Verdict
 
 PROJECTS_SHOWN = 12
 ALERTS_SHOWN = 6
+_NEED_A_RULING = ("gold_disagrees", "suspect_keys")
 
 _QUEUES = {
     "proposed": (
@@ -55,8 +56,10 @@ def _alerts(request: HttpRequest) -> Iterator[home.Attention]:
     for pk, name, alerts in current.order_by("-pk").values_list("project", "project__name", "alerts")[
         :ALERTS_SHOWN
     ]:
+        alerts.sort(key=lambda alert: alert["code"] not in _NEED_A_RULING)
+        urgency: home.Urgency = "decision" if alerts[0]["code"] in _NEED_A_RULING else "advice"
         more = f" (and {len(alerts) - 1} more)" if len(alerts) > 1 else ""
-        yield home.Attention("advice", name, alerts[0]["message"] + more, pages.url("overview", pk), "Open")
+        yield home.Attention(urgency, name, alerts[0]["message"] + more, pages.url("overview", pk), "Open")
 
 
 @home.panels.append

@@ -73,4 +73,6 @@ class Command(BaseCommand):
             slug = f"{slug or 'platform'}-{sha256(name.encode()).hexdigest()[:8]}"
         platform, _ = Platform.objects.get_or_create(slug=slug, defaults={"name": name})
         self.stdout.write(f"Created the platform {platform} (short name {slug}).")
+        if others := Platform.objects.exclude(pk=platform.pk).values_list("slug", flat=True)[:5]:
+            self.stdout.write(f"It sees nothing of the other platforms, such as: {', '.join(others)}.")
         return platform
