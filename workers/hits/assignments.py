@@ -26,6 +26,7 @@ Status = Assignment.Status
 Why = Literal["", "paused", "sent_elsewhere", "nothing_fits", "nothing_left"]
 
 _RELEASE = "DELETE FROM {Lease} WHERE worker_id = %(worker)s AND question_id {in_ids}"
+_COUNTED = ("skips", "gold_skips", "window_start", "review", "review_from", "last_submitted_at")
 
 
 class Conflict(InputError):
@@ -156,8 +157,8 @@ def submit(assignment: Assignment, replies: Sequence[Reply]) -> Receipt:
         assignment.replies = {str(each.pk): [reply.label, reply.seconds] for each, reply in given.items()}
         assignment.answers, assignment.skips = submission.answers, len(skipped)
         assignment.gold_answers = len(gold.difference(skipped))
-        assignment.save(
-            update_fields=["status", "submitted_at", "replies", "answers", "skips", "gold_answers", "batch"]
+        compiled.update(
+            assignment, ["status", "submitted_at", "replies", "answers", "skips", "gold_answers", "batch"]
         )
 
         place = profiles.place_of(project, worker)
@@ -166,7 +167,10 @@ def submit(assignment: Assignment, replies: Sequence[Reply]) -> Receipt:
         place.gold_skips += len(gold.intersection(skipped))
         place.review = reviews.reason(policy, verdict, place)
         place.last_submitted_at = now
-        place.save()
+        if place.pk:
+            compiled.update(place, _COUNTED)
+        else:
+            place.save()
     return Receipt(assignment, verdict, repeat=False)
 
 

@@ -103,6 +103,25 @@ def follow(project: Project, question_ids: Collection[int] | None = None) -> Non
 
 def refresh(project: Project, question_ids: Sequence[int], policy: RoutingPolicy) -> None:
     """Open or close these questions, and announce finished labels. The caller holds the lock."""
+    moved, finished, withdrawn = _changes(project, question_ids, policy)
+    if withdrawn:
+        Opening.objects.filter(pk__in=withdrawn).delete()
+    if moved:
+        columns = dict(zip(_Row._fields, zip(*moved.values(), strict=True), strict=True))
+        keys: dict[str, Sequence[Any]] = {
+            "question_id": list(moved),
+            "shuffle": [random.random() for _ in moved],
+        }
+        same = {"project_id": project.pk}
+        bulk.insert(Opening, {**columns, **keys}, same, unique=["question_id"], update=_Row._fields)
+    if finished:
+        signals.labels_finished.send(Opening, project=project, labels=finished)
+
+
+def _changes(
+    project: Project, question_ids: Sequence[int], policy: RoutingPolicy
+) -> tuple[dict[int, _Row], list[FinishedLabel], list[int]]:
+    """The rows to write, the labels that they finish, and the questions that no longer have options."""
     found = sql.rows(_FACTS, project=project.pk, ids=question_ids)
     facts = [_Facts(*row[: len(_Facts._fields)]) for row in found]
     stored = {row[0]: _Row(*row[len(_Facts._fields) :]) for row in found}
@@ -127,18 +146,7 @@ def refresh(project: Project, question_ids: Sequence[int], policy: RoutingPolicy
             finished.append(
                 FinishedLabel(each.pk, each.name, each.label, each.confidence, each.answers, bool(each.tie))
             )
-    if withdrawn:
-        Opening.objects.filter(pk__in=withdrawn).delete()
-    if moved:
-        columns = dict(zip(_Row._fields, zip(*moved.values(), strict=True), strict=True))
-        keys: dict[str, Sequence[Any]] = {
-            "question_id": list(moved),
-            "shuffle": [random.random() for _ in moved],
-        }
-        same = {"project_id": project.pk}
-        bulk.insert(Opening, {**columns, **keys}, same, unique=["question_id"], update=_Row._fields)
-    if finished:
-        signals.labels_finished.send(Opening, project=project, labels=finished)
+    return moved, finished, withdrawn
 
 
 def _row(facts: _Facts, kind: Kind, options: int, slots: int, stored: _Row) -> _Row:
@@ -150,7 +158,9 @@ def _row(facts: _Facts, kind: Kind, options: int, slots: int, stored: _Row) -> _
         label = facts.label if facts.answers >= facts.votes else stored.finished_label or ""
     # Rounded, so that a refit which barely moves a question does not rewrite its row.
     difficulty, se, confidence = (
-        round(value, 2) for value in (facts.difficulty, facts.difficulty_se, facts.confidence)
+        round(facts.difficulty, 1),
+        round(facts.difficulty_se, 1),
+        round(facts.confidence, 2),
     )
     return _Row(kind.value, options, difficulty, se, facts.votes, facts.votes > 0, confidence, slots, label)
 
@@ -188,9 +198,11 @@ def _follow_run(project: Project, **details: Any) -> None:
 
 @jobs.handler(_JOB)
 def _refresh_in_turns(attempt: jobs.Attempt, project_id: int) -> None:
-    """A slice at a time, so that workers get the lock in between."""
+    """A slice at a time. Workers wait only while the rows that seem to have changed are looked at again."""
     for project in Project.objects.filter(pk=project_id):
         for some in bulk.slices(sorted(_servable(project)), SLICE):
-            with attempt.writing():
-                projects.lock(project)
-                refresh(project, some, WorkSettings.of(project).policy)
+            moved, _, withdrawn = _changes(project, some, WorkSettings.of(project).policy)
+            if moved or withdrawn:
+                with attempt.writing():
+                    projects.lock(project)
+                    refresh(project, [*moved, *withdrawn], WorkSettings.of(project).policy)

@@ -3,7 +3,7 @@
 from functools import cache
 from typing import Any
 
-from django.db import connection
+from django.db import transaction
 
 from workers.hits.models import Lease, Opening
 from workers.platforms import compiled
@@ -15,9 +15,10 @@ _MODELS = (Answer, Batch, Estimate, GoldQuestion, Lease, Opening, Question, Run,
 
 def rows(query: str, **values: Any) -> list[tuple[Any, ...]]:
     """Run a query in which `{Model}` is that model's table, and `{in_ids}` tests against the list `ids`."""
-    with compiled.cursor() as cursor:
-        adapted = {name: compiled.adapted(value) for name, value in values.items()}
-        cursor.execute(_spelled_out(query, connection.vendor), adapted)
+    database = transaction.get_connection()
+    with compiled.cursor(database) as cursor:
+        adapted = {name: compiled.adapted(value, database) for name, value in values.items()}
+        cursor.execute(_spelled_out(query, database.vendor), adapted)
         return cursor.fetchall() if cursor.description else []
 
 

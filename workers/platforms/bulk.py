@@ -61,7 +61,7 @@ def insert(
         clash = f"ON CONFLICT ({', '.join(column[name] for name in unique)}) DO {action}"
     rows = zip(*map(values, fields), strict=True)
 
-    with transaction.atomic(savepoint=False), compiled.cursor() as cursor:
+    with transaction.atomic(savepoint=False), compiled.cursor(database) as cursor:
         if database.vendor != "postgresql":
             marks = ", ".join(["%s"] * len(fields))
             cursor.executemany(f"INSERT INTO {table} ({names}) VALUES ({marks}) {clash}", rows)

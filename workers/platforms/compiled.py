@@ -5,15 +5,15 @@ The ORM takes several times longer to build a simple query, and PostgreSQL to pl
 
 import inspect
 import json
-from collections.abc import Callable
-from copy import copy
+from collections.abc import Callable, Sequence
 from functools import cache, wraps
 from typing import Any, ParamSpec, TypeVar
 
-from django.db import DEFAULT_DB_ALIAS, connection, connections
+from django.db import DEFAULT_DB_ALIAS
+from django.db.backends.base.base import BaseDatabaseWrapper
 from django.db.backends.utils import CursorWrapper
-from django.db.models import BigIntegerField, BooleanField, Expression, F, Func, QuerySet, Value
-from django.db.transaction import TransactionManagementError
+from django.db.models import BigIntegerField, BooleanField, Expression, F, Func, Model, QuerySet, Value
+from django.db.transaction import TransactionManagementError, get_connection
 
 Arguments = ParamSpec("Arguments")
 Row = TypeVar("Row")
@@ -35,18 +35,18 @@ def query(build: Callable[Arguments, "QuerySet[Any, Row]"]) -> Callable[Argument
 
     @wraps(build)
     def run(*args: Arguments.args, **kwargs: Arguments.kwargs) -> list[Row]:
-        queryset, compiler, sql, slots = built(connection.vendor)
-        given = signature.bind(*args, **kwargs).arguments
-        if queryset.query.select_for_update and connection.get_autocommit():
+        database, given = get_connection(), signature.bind(*args, **kwargs).arguments
+        queryset, compiler, sql, slots = built(database.vendor)
+        if queryset.query.select_for_update and database.get_autocommit():
             raise TransactionManagementError("A row can be locked only inside a transaction.")
-        with cursor() as running:
-            running.execute(
-                sql, [adapted(given[each.name]) if type(each) is _Slot else each for each in slots]
-            )
-            found = running.fetchall()
+        with cursor(database) as running:
+            values = [adapted(given[each.name], database) if type(each) is _Slot else each for each in slots]
+            running.execute(sql, values)
+            if not (found := running.fetchall()):
+                return []
         # The queryset still turns the rows into objects, from a compiler that already has the result.
-        queryset, compiler = _twin(queryset), copy(compiler)
-        compiler.connection, compiler.execute_sql = connections[DEFAULT_DB_ALIAS], lambda *_, **__: [found]
+        queryset, compiler = _twin(queryset), _twin(compiler)
+        compiler.connection, compiler.execute_sql = database, lambda *_, **__: [found]
         queryset._query = _twin(queryset.query)
         queryset.query.get_compiler = lambda *_, **__: compiler
         return list(queryset)
@@ -54,9 +54,20 @@ def query(build: Callable[Arguments, "QuerySet[Any, Row]"]) -> Callable[Argument
     return run
 
 
+def update(row: Model, fields: Sequence[str]) -> None:
+    """`row.save(update_fields=fields)`, for a row that exists and needs no signals."""
+    database, meta = get_connection(), row._meta
+    quote = database.ops.quote_name
+    written: list[Any] = [*map(meta.get_field, fields), meta.pk]
+    *changes, key = (f"{quote(field.column)} = %s" for field in written)
+    values = [field.get_db_prep_save(getattr(row, field.attname), database) for field in written]
+    with cursor(database) as running:
+        running.execute(f"UPDATE {quote(meta.db_table)} SET {', '.join(changes)} WHERE {key}", values)
+
+
 def among(field: str, ids: Any) -> Func:
     """Like `field__in=ids` for a list of row ids, as one parameter however many they are."""
-    return _Among(F(field), ids if type(ids) is _Slot else Value(adapted(ids)))
+    return _Among(F(field), ids if type(ids) is _Slot else Value(adapted(ids, get_connection())))
 
 
 def in_ids(placeholder: str, vendor: str) -> str:
@@ -65,23 +76,23 @@ def in_ids(placeholder: str, vendor: str) -> str:
     return f"IN (SELECT value FROM json_each({placeholder}))"
 
 
-def adapted(value: Any) -> Any:
+def adapted(value: Any, database: BaseDatabaseWrapper) -> Any:
     """A value as the database takes it."""
     if isinstance(value, int | float | str):
         return value
     if isinstance(value, list | tuple):
         listed = json.dumps(value)
-        return f"{{{listed[1:-1]}}}" if connection.vendor == "postgresql" else listed
-    return Value(value).output_field.get_db_prep_value(value, connection)
+        return f"{{{listed[1:-1]}}}" if database.vendor == "postgresql" else listed
+    return Value(value).output_field.get_db_prep_value(value, database)
 
 
-def cursor() -> CursorWrapper:
+def cursor(database: BaseDatabaseWrapper) -> CursorWrapper:
     """PostgreSQL keeps this cursor's plans, if the database's options set `prepare_threshold`."""
-    wrapper = connection.cursor()
-    if connection.vendor == "postgresql":
+    wrapper = database.cursor()
+    if database.vendor == "postgresql":
         import psycopg
 
-        wrapper.cursor = psycopg.Cursor(connection.connection)
+        wrapper.cursor = psycopg.Cursor(database.connection)
     return wrapper
 
 

@@ -77,21 +77,20 @@ class _Draft:
     def write_estimates(self, attempt: jobs.Attempt) -> None:
         questions, labels = self.screening.questions, self.screening.labels
         names = questions.question
-        ids = [self.taken.question_ids.get(name) for name in names]
-        for rows in bulk.slices(range(len(ids)), ROWS_PER_TRANSACTION):
-            attempt.progress(0.8 + 0.15 * rows[0] / len(ids), "Saving the labels")
+        ids = self.taken.question_ids
+        for rows in bulk.slices([row for row, name in enumerate(names) if name in ids], ROWS_PER_TRANSACTION):
+            attempt.progress(0.8 + 0.15 * rows[0] / len(names), "Saving the labels")
             new = columns.estimates(questions, labels, rows)
-            new["question_id"] = [ids[row] for row in rows]
+            new["question_id"] = [ids[names[row]] for row in rows]
             priors = [self.taken.prior.get(names[row], (0, SPREAD)) for row in rows]
             new["prior_difficulty"], new["prior_difficulty_sd"] = map(list, zip(*priors, strict=True))
             with attempt.writing():
+                bulk.insert(Estimate, new, {"run_id": self.run.pk})
+                # Foreign keys are checked at the commit, so workers need wait only for that.
                 projects.lock(self.project)
-                still = Question.objects.filter(compiled.among("pk", new["question_id"]))
-                left = set(still.values_list("pk", flat=True))
-                kept = [i for i, pk in enumerate(new["question_id"]) if pk in left]
-                bulk.insert(
-                    Estimate, {name: [new[name][i] for i in kept] for name in new}, {"run_id": self.run.pk}
-                )
+                left = Question.objects.filter(compiled.among("pk", new["question_id"]))
+                if removed := set(new["question_id"]).difference(left.values_list("pk", flat=True)):
+                    self.run.estimates.filter(question__in=removed).delete()
         if len(ids) > ROWS_PER_TRANSACTION:
             planner.follow_column(Estimate, "run_id")
 

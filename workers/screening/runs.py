@@ -31,7 +31,7 @@ def request(project: Project, delay: float = 0) -> Job:
 def count_live_answers(run: Run, count: int) -> None:
     """Note answers absorbed since the fit. A refit follows after a wait, or at once when they are many."""
     before, run.live_answers = run.live_answers, run.live_answers + count
-    run.save(update_fields=["live_answers"])
+    compiled.update(run, ["live_answers"])
     if refit_due(run.answers, run.live_answers) and not refit_due(run.answers, before):
         request(run.project)
     elif not before:
