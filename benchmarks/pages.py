@@ -185,8 +185,6 @@ def administrator(platform: Any) -> Visitor:
     from benchmarks.pages_data import ACTOR
     from workers.platforms import keys
 
-    if connection.vendor == "postgresql":
-        connection.cursor().execute("VACUUM ANALYZE")  # As autovacuum would have, on a site of this age.
     user, _ = get_user_model().objects.get_or_create(username="benchmark", is_staff=True)
     platform.memberships.get_or_create(user=user, role="administrator")
     visitor = Visitor(Authorization=f"Bearer {keys.create(platform, 'benchmark', ACTOR)[1]}")
@@ -204,6 +202,8 @@ def main() -> None:
     with services.installation(options.database, options.keep) as installed:
         project = marketplace(options.workers)
         figures = time_screening(installed, project)
+        if connection.vendor == "postgresql":
+            connection.cursor().execute("VACUUM ANALYZE")  # As autovacuum would, within a minute or two.
         visitor = administrator(project.platform)
         report(time_pages(visitor, [*admin_addresses(visitor), *api_addresses()]), options.every)
         print_table(figures | time_decisions(project))

@@ -23,7 +23,6 @@ from workers.simulation.crowds import make_crowd
 
 ACTOR = Actor("benchmark")
 GOLD_EACH, OTHERS_EACH = 4, 6
-LABELLED_POSTINGS = 2_000
 
 
 def fill_project(platform: Platform, workers: int) -> Project:
@@ -100,6 +99,7 @@ def fill_desk(platform: Platform, postings: int) -> None:
         rows = list(csv.DictReader(file))
     rng, desk = np.random.default_rng(0), desks.of(platform.pk)
     words = " ".join(row["instructions"] for row in rows).split()
+    labelled = max(postings // 50, 40)
     arrivals = [
         intake.Arrival(
             f"p{n}",
@@ -107,13 +107,13 @@ def fill_desk(platform: Platform, postings: int) -> None:
             " ".join([row["instructions"], *(words[at] for at in rng.integers(len(words), size=25))]),
             f"requester {rng.integers(postings // 20)}",
             float(row["reward"]),
-            label=row["model_label"] if n < LABELLED_POSTINGS else "",
+            label=row["model_label"] if n < labelled else "",
         )
         for n, row in enumerate(rows[at] for at in rng.integers(len(rows), size=postings))
     ]
-    intake.receive(desk, arrivals[:LABELLED_POSTINGS], ACTOR)
+    intake.receive(desk, arrivals[:labelled], ACTOR)
     retraining.request(desk)
     jobs.run_queued()
     desk.refresh_from_db()
-    for some in bulk.slices(arrivals[LABELLED_POSTINGS:], 5_000):
+    for some in bulk.slices(arrivals[labelled:], 5_000):
         intake.receive(desk, some, ACTOR)

@@ -1,3 +1,3 @@
-from workers.screening.admin import bans, gold, home, listing, methods, overview, questions, worker
+from workers.screening.admin import appeals, bans, gold, home, listing, methods, overview, questions, worker
 
-__all__ = ["bans", "gold", "home", "listing", "methods", "overview", "questions", "worker"]
+__all__ = ["appeals", "bans", "gold", "home", "listing", "methods", "overview", "questions", "worker"]
