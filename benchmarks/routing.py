@@ -20,7 +20,7 @@ from workers.simulation.scenarios import TWISTS, Scenario
 from workers.stats.routing.policy import RoutingPolicy
 
 FIRST_SEED = 1000
-"""The policy's constants were chosen on lower seeds."""
+"""The ranking of questions was tuned on lower seeds."""
 BASE = Scenario(questions=3000)
 OURS = RoutingPolicy()
 SETUPS: dict[str, RoutingPolicy | Baseline] = {
@@ -161,7 +161,7 @@ def scarce_gold(runs: int) -> None:
 def draw_curves(runs: int, figure: Figure, palette: Palette) -> None:
     figure.set_layout_engine("constrained")
     axes = figure.subplots()
-    targets = (0.85, OURS.target_confidence, 0.96, 0.99)
+    targets = (0.8, OURS.target_confidence, 0.96, 0.99)
     overlaps = (replace(CONVENTIONAL.policy, min_overlap=each, max_overlap=each) for each in (2, 3, 5, 7))
     for title, curve in {
         "crowdqc": [measure(BASE, replace(OURS, target_confidence=each), runs) for each in targets],

@@ -20,7 +20,7 @@ class Migration(migrations.Migration):
             model_name="worksettings",
             name="target_confidence",
             field=models.FloatField(
-                default=0.92,
+                default=0.9,
                 help_text="Higher gives better labels and costs more votes.",
                 verbose_name="confidence that closes a question",
             ),

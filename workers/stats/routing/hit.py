@@ -101,9 +101,8 @@ def _misfit(profile: Profile, plan: Plan, candidates: Candidates) -> Floats:
     gap = candidates.difficulty - plan.target
     started = candidates.votes > 0
     dispute = (candidates.votes > 1) * (1 - candidates.confidence)
-    if profile.track == "probation":
-        # An answer is evidence about a worker only where there is a consensus to compare it with.
-        strength, welcome = -1.0, started * (_STARTED + candidates.confidence)
-    else:
-        strength, welcome = min(max(profile.ability - _ARBITER, -1), 1), started * _STARTED
+    undecided = profile.track == "probation"
+    strength = -1.0 if undecided else min(max(profile.ability - _ARBITER, -1), 1)
+    # An answer is evidence about a worker only where there is a consensus to compare it with.
+    welcome = started * (_STARTED + undecided * candidates.confidence)
     return np.maximum(_TOO_HARD * gap, -gap) - welcome - _DISPUTED * strength * dispute
