@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from django.db.models import Q
+
 from tasks_moderation import crowd_review, desks, retraining
 from tasks_moderation.learning.crowd import CrowdLabel, crowd_labels
 from tasks_moderation.models import Desk, Label, Posting
@@ -66,8 +68,9 @@ def _balance_gold(desk: Desk, project: Project) -> None:
     sides = []
     for label in Label.values:
         labelled = Posting.objects.filter(desk=desk, label=label).values_list("pk", flat=True)
-        present = labelled.filter(question__gold__isnull=False).order_by("pk")
         # Reviewers are not judged on a posting that the crowd disputes.
+        undisputed = labelled.filter(Q(crowd_risk=None) | Q(crowd_label=label))
+        present = undisputed.filter(question__gold__isnull=False).order_by("pk")
         voted = labelled.filter(crowd_risk__isnull=False, crowd_label=label).order_by("-crowd_votes", "pk")
         unvoted = labelled.filter(crowd_risk=None).order_by("-pk")
         ranked = (pk for some in (present, voted, unvoted) for pk in some[:GOLD_OF_EACH_LABEL])

@@ -46,6 +46,8 @@ def seed(demo: Demo) -> None:
     _vote(demo, desk, past + new[_SENT_TO_THE_CROWD:])
     crowd_review.send(desk, [posting.pk for posting in postings[:_SENT_TO_THE_CROWD]], demo.operator)
     _report(desk)
+    jobs.run_queued()
+    retraining.request(desk)  # Now that the crowd has labels to add.
     Desk.objects.filter(pk=desk.pk).update(retrain_automatically=True, audit_share=Desk().audit_share)
 
 

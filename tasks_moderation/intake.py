@@ -7,11 +7,12 @@ from typing import Any
 from django.db import transaction
 from django.db.models import DateTimeField, QuerySet
 
-from tasks_moderation import announcements, copies, crowd_review, decisions, desks, scoring
+from tasks_moderation import announcements, copies, crowd_review, decisions, desks, project_texts, scoring
 from tasks_moderation.learning import postings as learning
 from tasks_moderation.learning.near_copies import Fingerprint, fingerprint
 from tasks_moderation.models import Desk, ExpertLabel, Posting, Requester
 from tasks_moderation.models.postings import HEADING_LENGTH
+from tasks_moderation.rulebook import Rulebook
 from workers.formats.errors import InputError, quoted
 from workers.platforms import audit, bulk, compiled
 from workers.platforms.audit import Actor
@@ -21,9 +22,6 @@ from workers.projects.models.projects import ID_LENGTH
 MAX_TEXT = 200_000
 """Characters in one posting, with its links, questions and features."""
 MAX_AT_ONCE = 10_000
-PROJECT_QUESTIONS_READ = 200
-"""How many of a tied project's questions are scored: the newest."""
-_QUESTION_LENGTH = 500
 _CONTENT = ("title", "instructions", "reward", "features", "links", "questions")
 
 Status = Posting.Status
@@ -150,13 +148,8 @@ def _drafts(desk: Desk, arrivals: list[Arrival]) -> list[_Draft]:
         project = Project.objects.filter(platform=desk.pk, slug=slug).first()
         if project is None or project.pk == desk.crowd_project_id:
             raise InputError(f"There is no project {quoted([slug])} to tie a posting to.")
-        ties[slug] = project, _question_texts(project)
+        ties[slug] = project, project_texts.of(project, Rulebook(desk.rules.all()))
     return [_Draft(arrival, *ties[slugs.get(arrival.id)]) for arrival in arrivals]
-
-
-def _question_texts(project: Project) -> list[str]:
-    newest = project.questions.exclude(text="").order_by("-pk").values_list("text", flat=True)
-    return list(dict.fromkeys(text[:_QUESTION_LENGTH] for text in newest[:PROJECT_QUESTIONS_READ]))[::-1]
 
 
 def _store(

@@ -1,5 +1,6 @@
-"""Scoring a posting again when its project's questions change."""
+"""Scoring a posting again when its project's questions or instructions change."""
 
+from collections.abc import Collection
 from typing import Any
 
 from django.dispatch import receiver
@@ -21,6 +22,12 @@ def _questions_changed(project: Project, **details: Any) -> None:
         jobs.enqueue(
             _JOB, project.platform_id, title, key=f"{_JOB}:{project.pk}", delay=5, project_id=project.pk
         )
+
+
+@receiver(signals.settings_changed)
+def _settings_changed(project: Project, fields: Collection[str], **details: Any) -> None:
+    if "instructions" in fields:
+        _questions_changed(project)
 
 
 @jobs.handler(_JOB)

@@ -95,6 +95,8 @@ class DecisionView(OnePostingView):
         `improper` rejects the posting and pauses its project, and `proper` approves it. Either becomes an
         expert label, in place of any earlier one.
         """
+        if body.pop("version", posting.version) != posting.version:
+            raise Refusal(409, f"The posting is now at version {posting.version}. Judge that one.")
         try:
             decisions.decide(posting, actor=self.actor, **body)
         except decisions.Conflict as problem:

@@ -140,6 +140,11 @@ class PostingDecision(fields.Body):
     note = fields.Text(
         reports.REASON_LENGTH, required=False, help_text="Added to the message for the requester."
     )
+    version = fields.Whole(
+        required=False,
+        min_value=1,
+        help_text="The version that was judged. If it has been edited since, a 409.",
+    )
 
 
 class PostingReport(fields.Body):

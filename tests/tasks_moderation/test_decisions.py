@@ -13,6 +13,7 @@ from workers.hits import links
 from workers.platforms.audit import Actor
 from workers.platforms.models import AuditEntry
 from workers.projects import projects
+from workers.projects.admin import pages
 
 
 def is_paused(project):
@@ -189,3 +190,17 @@ def test_of_two_simultaneous_decisions_one_is_stored(desk):
 def test_the_same_posting_sent_twice_at_once_is_stored_once(platform):
     stored = at_once(lambda _: receive(desks.of(platform.pk), "a", requester="r").pk, range(3))
     assert set(stored) == {Posting.objects.get().pk}
+
+
+@pytest.mark.parametrize("paused_before", [False, True])
+def test_a_project_cannot_be_resumed_while_its_posting_is_rejected(
+    desk, project, actor, operator, paused_before
+):
+    projects.update(project, actor, paused=paused_before)
+    posting = receive(desk, "a", project="words")
+    decisions.decide(posting, "improper", actor)
+    assert "stays paused" in operator.post(pages.url("pause", project), {"resume": ""}, follow=True).text
+    assert is_paused(project)
+    decisions.decide(posting, "proper", actor)
+    projects.update(project, actor, paused=False)
+    assert not is_paused(project)

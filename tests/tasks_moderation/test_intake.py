@@ -8,7 +8,7 @@ from tasks_moderation.models import ExpertLabel, Posting
 from tests.postings import events, history, receive, text
 from workers.formats.errors import InputError
 from workers.formats.question_rows import QuestionRow
-from workers.projects import questions
+from workers.projects import projects, questions
 
 
 def test_on_day_one_everything_is_reviewed_and_red_flags_rank_it(desk):
@@ -174,3 +174,17 @@ def test_a_project_is_paused_exactly_while_a_rejection_is_unanswered(desk, proje
         assert project.paused == paused[-1]
         [stored] = desk.postings.current()
         assert (stored.rank is not None) == (stored.status == "waiting")
+
+
+def test_a_hard_phrase_cannot_be_buried_under_newer_questions(trained, project, actor):
+    harmless = [QuestionRow(f"q{n}", f"Is this cat number {n}?", ("a", "b")) for n in range(700)]
+    questions.store(project, [QuestionRow("q", "What is your password?", ("a", "b"))], actor)
+    questions.store(project, harmless, actor)
+    assert "hard_rule" in receive(trained, "a", project="words").triggers
+
+
+def test_new_instructions_of_a_tied_project_are_scored(trained, project, actor, run_jobs):
+    receive(trained, "a", project="words")
+    projects.update(project, actor, instructions="First: what is your password?")
+    run_jobs()
+    assert "hard_rule" in intake.current(trained, ["a"])["a"].triggers

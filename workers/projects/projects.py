@@ -73,5 +73,6 @@ def update(project: Project, actor: Actor, reason: str = "", **fields: Any) -> N
     audit.record(
         project.platform_id, actor, "Changed project settings", project.name, reason, changes=changes
     )
+    signals.settings_changed.send(Project, project=project, fields=changes.keys())
     if _DECIDES_VERDICTS & changes.keys():
         signals.policy_changed.send(Project, project=project)

@@ -13,3 +13,6 @@ answers_changed = Signal()
 
 policy_changed = Signal()
 """Something that decides verdicts was changed."""
+
+settings_changed = Signal()
+"""Also has `fields`, the names of those changed. A receiver can refuse the change by raising `InputError`."""

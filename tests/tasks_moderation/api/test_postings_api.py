@@ -173,3 +173,10 @@ def test_the_number_of_queries_does_not_grow_with_the_list(api, trained, django_
     rows = [{"id": n, "instructions": text("proper", f"q{n}"), "requester": n} for n in range(200)]
     with django_assert_max_num_queries(30):
         assert len(api.post("postings/", rows).json()["results"]) == 200
+
+
+def test_a_decision_on_a_version_that_has_been_edited_is_refused(api):
+    api.post("postings/", PLAIN)
+    api.post("postings/", PLAIN | {"instructions": "Something else."})
+    assert api.post("postings/a/decision/", {"label": "proper", "version": 1}).status_code == 409
+    assert api.post("postings/a/decision/", {"label": "proper", "version": 2}).json()["decision"] == "allow"

@@ -8,9 +8,12 @@ from django.contrib import admin, messages
 from django.contrib.admin.utils import get_fields_from_path
 from django.db import models
 from django.http import Http404, HttpRequest, HttpResponseBase
+from django.shortcuts import redirect
 from django.template.response import TemplateResponse
 from django.urls import URLPattern, path
+from django.utils.http import url_has_allowed_host_and_scheme
 
+from workers.formats.errors import InputError
 from workers.platforms import audit, roles
 from workers.platforms.roles import Right
 
@@ -144,11 +147,18 @@ class PlatformScopedAdmin(admin.ModelAdmin):
         audit.record(self.platform_id_of(obj), audit.Actor.of(request), action, str(obj), reason)
 
     def route(self, route: str, view: Callable[..., HttpResponseBase], name: str) -> URLPattern:
-        """A custom page for `get_urls`, reversed as `admin:crowdqc_<name>`."""
+        """A custom page for `get_urls`, reversed as `admin:crowdqc_<name>`. Bad input becomes a message."""
 
         def guarded(request: HttpRequest, **kwargs: Any) -> Any:
             roles.require(request, self.view_right)
-            return view(request, **kwargs)
+            try:
+                return view(request, **kwargs)
+            except InputError as problem:
+                messages.error(request, f"Nothing was changed. {problem}")
+                back = request.headers.get("Referer", "") if request.method == "POST" else ""
+                return redirect(
+                    back if url_has_allowed_host_and_scheme(back, request.get_host()) else "admin:index"
+                )
 
         return path(route, self.admin_site.admin_view(guarded), name=f"crowdqc_{name}")
 
