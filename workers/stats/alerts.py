@@ -1,5 +1,6 @@
 """What the operator should know about a run as a whole, and when it is too doubtful to exclude anyone."""
 
+import re
 from collections.abc import Iterator
 
 import numpy as np
@@ -68,6 +69,12 @@ def hold(crowd: Crowd) -> str:
 def run_alerts(crowd: Crowd, workers: WorkerTable, questions: QuestionTable, held: str) -> list[Alert]:
     found = [(held, _HOLDS[held])] if held else []
     found += [*_about_gold(crowd, questions, held), *_about_workers(workers, questions)]
+    if _looks_ordered(crowd):
+        message = (
+            "The labels look like a rating, and most misses are one step off. If so, declare the options "
+            "ordered, so that near misses count as signs of honest work."
+        )
+        found.append(("maybe_ordered", message))
     return [Alert(code, message) for code, message in found]
 
 
@@ -113,6 +120,25 @@ def _about_gold(crowd: Crowd, questions: QuestionTable, held: str) -> Iterator[t
                 f"{examples}{' and others' * (len(suspect) > 5)}.{effect} Correct or confirm each key."
             ),
         )
+
+
+def _looks_ordered(crowd: Crowd) -> bool:
+    """Whether the labels are a run of whole numbers, not declared a scale, and honest misses stay close."""
+    labels, votes = crowd.population.labels, crowd.fit.votes
+    if (
+        crowd.population.scale
+        or len(labels) < 3
+        or not all(re.fullmatch("-?[0-9]{1,3}", each) for each in labels)
+    ):
+        return False
+    value = np.array(labels, dtype=int)
+    true = value[votes.choices.label[votes.choices.best(crowd.fit.truth)]][votes.question]
+    steps, honest = np.abs(value[votes.label] - true), crowd.fit.honest_votes
+    misses = honest * (steps > 0)
+    neighbours = np.add(true > value.min(), true < value.max(), dtype=int)
+    by_chance, near = misses @ neighbours / (len(labels) - 1), misses @ (steps == 1)
+    run = np.ptp(value) == len(labels) - 1
+    return bool(run and misses.sum() >= 20 and near - by_chance >= 0.3 * (misses.sum() - by_chance) + 3)
 
 
 def _about_workers(workers: WorkerTable, questions: QuestionTable) -> Iterator[tuple[str, str]]:

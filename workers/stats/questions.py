@@ -10,7 +10,7 @@ from workers.stats.labelling import label_table
 from workers.stats.mixture import labels, mistakes
 from workers.stats.mixture.crowd import Crowd
 from workers.stats.mixture.flags import joined
-from workers.stats.mixture.model import DIFFICULTIES, moments
+from workers.stats.mixture.model import DIFFICULTIES, column, moments
 from workers.stats.policy import Policy
 from workers.stats.rasch import Calibration
 from workers.stats.results import LabelTable, QuestionTable
@@ -46,24 +46,31 @@ def consensus(answers: Answers, crowd: Crowd) -> Consensus:
         pooling = labels.pooling(votes, fit.voice, fit.truth, support)
     log_weight = support + pooling + clustering + choices.log_prior(fit.class_shares)
     truth = labels.calibrated(choices, log_weight, fit.strength, dependence)
-    count, counted = np.bincount(votes.question, minlength=size), np.bincount(votes.question, fit.voice, size) * 1.0
+    count, counted = np.bincount(votes.question, minlength=size), choices.total(votes.per_cell(fit.voice))
     table = label_table(answers.questions, answers.labels, choices, truth, counted, count)
     return Consensus(table, lure, dependence, pooling, honest, counted)
 
 
-def question_table(answers: Answers, crowd: Crowd, found: Consensus, calibration: Calibration, policy: Policy) -> QuestionTable:
+def question_table(
+    answers: Answers, crowd: Crowd, found: Consensus, calibration: Calibration, policy: Policy
+) -> QuestionTable:
     fit, health, count = crowd.fit, crowd.health, found.labels.answers
     choices = fit.votes.choices
     difficulty, difficulty_se = moments(np.log(fit.difficulty), DIFFICULTIES)
     honest = found.honest
-    sure = (found.labels.confidence >= _CANDIDATE_CONFIDENCE) & (choices.total(honest) >= _CANDIDATE_VOTES - 0.5)
+    sure = (found.labels.confidence >= _CANDIDATE_CONFIDENCE) & (
+        choices.total(honest) >= _CANDIDATE_VOTES - 0.5
+    )
     named = {
         "suspect_key": health.suspect,
         "undiscriminating": health.undiscriminating,
         "overexposed": health.overexposed,
         "gold_candidate": sure & ~answers.is_gold,
     }
-    flags = [f"{theirs} {ours}".strip() if theirs else ours for theirs, ours in zip(calibration.flags, joined(named), strict=True)]
+    flags = [
+        f"{theirs} {ours}".strip() if theirs else ours
+        for theirs, ours in zip(calibration.flags, joined(named), strict=True)
+    ]
     log_wrong, log_gain, strength, log_seconds = fit.log_wrong, fit.log_gain, fit.strength, crowd.log_seconds
     set_aside, names = health.suspect & (not crowd.keys_in_doubt), answers.labels
 
@@ -81,14 +88,16 @@ def question_table(answers: Answers, crowd: Crowd, found: Consensus, calibration
             votes=found.votes[i],
             strength=strength[i],
             log_wrong=log_wrong[i],
-            log_gain=log_gain[cells] + found.pooling[cells, None],
+            log_gain=log_gain[cells] + column(found.pooling[cells]),
             honest=honest[cells],
             labels=[names[each] for each in choices.label[cells].tolist()],
             flags=flags[i],
             likely_label=likely[i],
         ).to_bytes()
 
-    likely = np.array([*names, ""], dtype=object)[np.where(health.suspect, choices.label[health.rival], REST)].tolist()
+    likely = np.array([*names, ""], dtype=object)[
+        np.where(health.suspect, choices.label[health.rival], REST)
+    ].tolist()
     by_mixture = policy.method == "mixture"
     return QuestionTable(
         question=answers.questions,

@@ -56,7 +56,9 @@ class GoldHealth:
         mixed = (np.minimum(right, 1 - right) * everyone >= 10) & (everyone >= _FEWEST_TO_COMPARE)
         flat = gold & mixed & (correlation + 1 / np.sqrt(everyone) < 0.15)
         seen = np.bincount(votes.question[rows], minlength=len(gold))
-        return cls(rival, suspect, flat & ~suspect, seen >= _OVEREXPOSED)
+        # Where everyone gets the same questions, gold is no more exposed than the rest.
+        usual = np.median(np.bincount(votes.question, minlength=len(gold))) if len(gold) else 0
+        return cls(rival, suspect, flat & ~suspect, (seen >= _OVEREXPOSED) & (seen >= 2 * usual))
 
 
 def uncovered(difficulty: Floats, gold: Mask, answered: Mask) -> tuple[float, float]:

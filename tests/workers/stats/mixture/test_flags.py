@@ -172,11 +172,13 @@ def test_a_confirmed_key_counts_again(wrong_key):
     assert by_worker(found, "reason")["x"].startswith("Got 0 of 1 ")
 
 
-def test_gold_that_everyone_has_seen_or_that_tells_nobody_apart_is_flagged():
+def test_gold_that_is_seen_far_more_than_the_rest_or_that_tells_nobody_apart_is_flagged():
     base, rng = project(honest=400, cheats=0, questions=30), np.random.default_rng(0)
     rows = [("coin", name, LABELS[int(rng.random() < 0.3)]) for name in base.answers.workers]
-    flags = by_question(screen(joined_by(base, rows, gold=gold_of(base.answers) | {"coin": LABELS[0]})))
-    assert flags["coin"] == "undiscriminating overexposed"
+    gold = gold_of(base.answers) | {"coin": LABELS[0]}
+    assert by_question(screen(joined_by(base, rows, gold=gold)))["coin"] == "undiscriminating"
+    rows += [(f"rare {i}", name, LABELS[0]) for i, name in enumerate(base.answers.workers)]
+    flags = by_question(screen(joined_by(base, rows, gold=gold)))
     assert {flags[q] for q in gold_of(base.answers)} == {"overexposed"}
 
 

@@ -41,6 +41,7 @@ def test_near_misses_on_an_ordered_scale_are_signs_of_honest_work():
     found = screen(from_rows(rows, gold=gold, scale=scale))
     assert (by_worker(found)["near"], by_worker(found)["random"]) == ("redirect", "exclude")
     assert "one step off" in by_worker(found, "reason")["near"]
+    assert "maybe_ordered" in codes(screen(from_rows(rows, gold=gold))) - codes(found)
 
 
 def test_nobody_who_beats_their_own_answers_shuffled_is_excluded_at_any_threshold():
