@@ -95,7 +95,7 @@ def gather(export: Export, slots: Sequence[Slot], layout: Layout) -> Gathered:
 def _pairs(long: Table, column: str, where: pl.Expr) -> list[tuple[str, str]]:
     """The distinct (question, cell) pairs of some rows. A lazy query copies no other column."""
     rows = long.frame.lazy().filter(where).select("question", column).filter(pl.col("question") != "")
-    return rows.unique().collect().rows()  # type: ignore[return-value]
+    return rows.unique().collect().rows()
 
 
 def coded(cells: pl.Series) -> pl.Series:

@@ -19,6 +19,7 @@ from workers.projects import questions
 from workers.projects.models import Answer, Import, ImportFile, Project
 
 Kind = ImportFile.Kind
+CUT_SHORT = "The upload was cut short. Discard it and upload the files again."
 Offers = dict[str, tuple[Collection[str], bool]]
 """For each question with options: those, and whether several may be chosen."""
 
@@ -59,6 +60,8 @@ def make(project: Project, tables: dict[str, Table], layout: Layout) -> Plan:
 
     The answers are taken out of `tables`, so that their memory is freed as soon as they are read.
     """
+    if not tables:
+        raise InputError(CUT_SHORT)
     rows = read_questions(tables[Kind.QUESTIONS]) if Kind.QUESTIONS in tables else []
     known = _Known(project, rows)
     answers = None

@@ -60,11 +60,13 @@ def receive(into: Project | Platform, tables: dict[str, Table], actor: Actor, na
             fingerprint=digest.hexdigest(),
             made_project=project is not into,
             uploaded_by=actor.name,
-            preview={"problem": {"text": "Reading the files was cut short. Update the preview."}},
+            preview={"problem": {"text": plans.CUT_SHORT}},
         )
-        for kind, table in packed.items():
-            upload.files.create(kind=kind, table=table)
+    # Previewed first, which frees the cells before the database driver makes its copies of the file.
     _preview(upload, tables, Layout())
+    ImportFile.objects.bulk_create(
+        ImportFile(of=upload, kind=kind, table=table) for kind, table in packed.items()
+    )
     return upload
 
 
