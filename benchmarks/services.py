@@ -133,7 +133,7 @@ class Installation:
 
 @contextmanager
 def installation(database: str, keep_in: Path | None = None) -> Iterator[Installation]:
-    """PostgreSQL with Redis, or SQLite with the embedded broker. This process's Django is set up to use it."""
+    """PostgreSQL with Redis, or SQLite with the embedded broker. Sets this process's Django up for it."""
     with ExitStack() as stack:
         folder = (keep_in or Path(stack.enter_context(tempfile.TemporaryDirectory()))).resolve()
         folder.mkdir(parents=True, exist_ok=True)

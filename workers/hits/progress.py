@@ -12,7 +12,7 @@ from workers.formats.report import counted
 from workers.hits import choosing, completed
 from workers.hits.models import Assignment, Opening, WorkSettings
 from workers.projects.models import Project
-from workers.screening.models import Standing
+from workers.screening.models import Standing, Verdict
 from workers.stats.routing.profile import Profile, difficulty_for
 
 Kind = Opening.Kind
@@ -63,7 +63,8 @@ def stock(project: Project) -> Stock:
 
 
 def under_way(project: Project) -> int:
-    return project.assignments.filter(status=Assignment.Status.OPEN, expires_at__gt=timezone.now()).count()
+    unsubmitted = project.assignments.filter(submitted_at=None)
+    return unsubmitted.filter(status=Assignment.Status.OPEN, expires_at__gt=timezone.now()).count()
 
 
 def cost_to_finish(settings: WorkSettings, left: Stock, done: completed.Totals) -> tuple[int, Decimal]:
@@ -91,15 +92,15 @@ class EasyWork:
 def easy_work(project: Project, settings: WorkSettings) -> EasyWork | None:
     """None while nobody is redirected."""
     by_hand = project.participations.filter(redirected=True, sent_to=None).values("worker")
-    redirected = project.verdicts.filter(Q(value=Standing.REDIRECT) | Q(worker__in=by_hand), enforced=False)
+    # With the project on both sides, each is found from an index.
+    either = Q(project=project, value=Standing.REDIRECT) | Q(project=project, worker__in=by_hand)
+    redirected = Verdict.objects.filter(pk__in=Verdict.objects.filter(either), enforced=False)
     typical = redirected.aggregate(ability=Avg("mixture_ability"), ability_se=Avg("mixture_ability_se"))
     if typical["ability"] is None:
         return None
     limit = difficulty_for(Profile(**typical), settings.redirect_success, choosing.usual_options(project))
-    easy = project.openings.filter(difficulty__lte=limit).aggregate(
-        open=Count("pk", filter=Q(wanted__gt=0)), gold=Count("pk", filter=Q(kind=Kind.GOLD))
-    )
-    return EasyWork(limit, **easy)
+    easy = project.openings.filter(difficulty__lte=limit)
+    return EasyWork(limit, easy.filter(wanted__gt=0).count(), easy.filter(kind=Kind.GOLD).count())
 
 
 def shortages(project: Project, settings: WorkSettings, left: Stock, easy: EasyWork | None) -> Iterator[str]:

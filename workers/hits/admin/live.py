@@ -5,7 +5,7 @@ from typing import Any
 
 from django import forms
 from django.contrib import messages
-from django.core.paginator import Paginator
+from django.core.paginator import Page, Paginator
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db.models import F, OuterRef, Q, Subquery, Value
 from django.db.models.functions import Coalesce, NullIf
@@ -74,11 +74,13 @@ def _overview_panel(request: HttpRequest, project: Project) -> str:
 def live(request: HttpRequest, project: Project) -> HttpResponse:
     settings, stock = WorkSettings.of(project), progress.stock(project)
     done = completed.totals(completed.hits(project))
-    places = project.participations.select_related("worker")
+    places = project.participations.all()
     if search := request.GET.get("q", "").replace("\0", "").strip():
         places = places.filter(worker__external_id__icontains=search)
     latest = places.order_by(F("last_submitted_at").desc(nulls_last=True), "-pk")
-    page = Paginator(latest, _WORKERS_A_PAGE).get_page(request.GET.get("page"))
+    page: Page[Any] = Paginator(latest.values("pk"), _WORKERS_A_PAGE).get_page(request.GET.get("page"))
+    # Ids are sorted alone, which keeps whole rows out of the sort.
+    page.object_list = list(latest.filter(pk__in=[row["pk"] for row in page]).select_related("worker"))
     verdicts = {
         each.worker_id: each for each in project.verdicts.filter(worker__in=[p.worker_id for p in page])
     }

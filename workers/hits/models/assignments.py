@@ -22,7 +22,7 @@ class Opening(models.Model):
         PRACTICE = "practice"
 
     question = models.OneToOneField(Question, models.CASCADE, primary_key=True, related_name="opening")
-    project = models.ForeignKey(Project, models.CASCADE, related_name="openings", db_index=False)
+    project = models.ForeignKey(Project, models.CASCADE, related_name="openings")
     kind = models.CharField(max_length=10, choices=Kind)
     shuffle = models.FloatField(help_text="Random, so that the order of upload shows nowhere.")
     options = models.PositiveIntegerField()
@@ -85,6 +85,7 @@ class Assignment(models.Model):
         indexes = [
             models.Index(fields=["worker", "project", "status"], name="crowdqc_assignment_worker"),
             models.Index(fields=["project", "submitted_at"], name="crowdqc_assignment_time"),
+            models.Index(fields=["project"], condition=Q(redirected=True), name="crowdqc_assignment_eased"),
         ]
 
     def __str__(self) -> str:

@@ -33,7 +33,10 @@ class Participation(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["project", "worker"], name="crowdqc_one_place_each")]
-        indexes = [models.Index(fields=["project"], condition=~Q(review=""), name="crowdqc_review_due")]
+        indexes = [
+            models.Index(fields=["project"], condition=~Q(review=""), name="crowdqc_review_due"),
+            models.Index(fields=["project"], condition=Q(redirected=True), name="crowdqc_place_redirected"),
+        ]
 
     def __str__(self) -> str:
         return f"{self.worker} in {self.project}"

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import numpy as np
 from django.db.models import QuerySet
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect
@@ -18,7 +19,7 @@ from workers.screening.admin import gold
 from workers.screening.models import Estimate
 from workers.screening.sampling import sample
 
-MOST_CHARTED = 10_000
+MOST_CHARTED = 5_000
 DOWNLOADS = {"workers": exports.workers, "labels": exports.labels, "questions": exports.questions}
 
 
@@ -57,20 +58,21 @@ def screen_now(request: HttpRequest, project: Project) -> HttpResponse:
 def ability_map(request: HttpRequest, project: Project) -> HttpResponse:
     from workers.report import charts  # Spares every other page the import of matplotlib.
 
-    workers = _for_chart(project.verdicts.filter(answers__gt=0), "ability", "value")
-    abilities, values = zip(*workers, strict=True) if workers else ((), ())
+    abilities, values = _for_chart(project.verdicts.filter(answers__gt=0), ability=float, value=object)
     answered, keys = Estimate.objects.of(project).filter(answers__gt=0), project.gold.values("pk")
-    gold = _for_chart(answered.filter(question__in=keys), "difficulty")
-    other = _for_chart(answered.exclude(question__in=keys), "difficulty")
-    difficulties, is_gold = [row[0] for row in gold + other], [True] * len(gold) + [False] * len(other)
+    [gold] = _for_chart(answered.filter(question__in=keys), difficulty=float)
+    [other] = _for_chart(answered.exclude(question__in=keys), difficulty=float)
+    difficulties, is_gold = np.concatenate([gold, other]), np.repeat([True, False], [len(gold), len(other)])
     return responses.chart(
         request, lambda theme: charts.ability_map(abilities, values, difficulties, is_gold, theme)
     )
 
 
-def _for_chart(rows: QuerySet[Any], *fields: str) -> list[tuple[Any, ...]]:
+def _for_chart(rows: QuerySet[Any], **types: type) -> list[Any]:
+    """An array for each field. Of many rows, a sample is repeated to stand for them all."""
     chosen, each = sample(rows, rows.count(), MOST_CHARTED)
-    return list(chosen.values_list(*fields)) * each
+    table = np.array(list(chosen.values_list(*types)), list(types.items()))
+    return [table[field].repeat(each) for field in types]
 
 
 @pages.project_page("download/<slug:name>.csv", "download")

@@ -16,7 +16,7 @@ from workers.platforms.audit import Actor
 from workers.platforms.roles import Right
 from workers.projects import gold
 from workers.projects.admin import pages
-from workers.projects.models import Answer, Project, Question
+from workers.projects.models import Project, Question
 from workers.report.glossary import flag_term
 from workers.screening import runs
 from workers.screening.models import Estimate
@@ -101,9 +101,11 @@ def question_page(request: HttpRequest, project: Project, question_id: int) -> H
         return redirect(request.path)
 
     accepted = question.gold.accepted if hasattr(question, "gold") else []
-    cleared = project.verdicts.filter(value__in=CLEARED).values("worker")
-    answers = Answer.objects.of(project).filter(question=question).values_list("label")
-    tally = answers.annotate(count=Count("pk"), by_cleared=Count("pk", filter=Q(worker__in=cleared)))
+    cleared = project.verdicts.filter(value__in=CLEARED, worker__in=question.answers.values("worker"))
+    answers = question.answers.filter(batch__hidden=False).values_list("label")
+    tally = answers.annotate(
+        count=Count("pk"), by_cleared=Count("pk", filter=Q(worker__in=cleared.values("worker")))
+    )
     votes = {label: (count, by_cleared) for label, count, by_cleared in tally.order_by("-count", "label")}
     labels = [*([] if question.multiple else question.options), *list(votes)[:LABELS_SHOWN], *accepted]
     total = sum(count for count, _ in votes.values())
