@@ -59,7 +59,7 @@ def insert(
         changes = ", ".join(f"{column[name]} = excluded.{column[name]}" for name in update)
         action = f"UPDATE SET {changes}" if update else "NOTHING"
         clash = f"ON CONFLICT ({', '.join(column[name] for name in unique)}) DO {action}"
-    rows = zip(*map(values, fields), strict=True)
+    rows: Any = zip(*map(values, fields), strict=True)
 
     with transaction.atomic(savepoint=False), compiled.cursor(database) as cursor:
         if database.vendor != "postgresql":

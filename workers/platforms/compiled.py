@@ -28,7 +28,7 @@ def query(build: Callable[Arguments, "QuerySet[Any, Row]"]) -> Callable[Argument
     signature = inspect.signature(build)
 
     @cache
-    def built(vendor: str) -> tuple[Any, Any, str, Any]:
+    def built(vendor: str) -> tuple[Any, ...]:
         queryset = build(*map(_Slot, signature.parameters))  # type: ignore[call-arg, arg-type]
         compiler = queryset.query.get_compiler(DEFAULT_DB_ALIAS)
         return queryset, compiler, *compiler.as_sql()
@@ -101,14 +101,14 @@ class _Slot(Expression):
         super().__init__(BigIntegerField())
         self.name = name
 
-    def as_sql(self, compiler: Any, connection: Any) -> tuple[str, list[Any]]:
-        return "%s", [self]
+    def as_sql(self, compiler: Any, connection: Any) -> Any:
+        return "%s", (self,)
 
 
 class _Among(Func):
     output_field = BooleanField()
 
-    def as_sql(self, compiler: Any, connection: Any, *args: Any, **more: Any) -> tuple[str, list[Any]]:
+    def as_sql(self, compiler: Any, connection: Any, *args: Any, **more: Any) -> Any:
         (field, _), (placeholder, values) = map(compiler.compile, self.source_expressions)
         return f"{field} {in_ids(placeholder, connection.vendor)}", values
 

@@ -47,7 +47,7 @@ def take(project: Project) -> Snapshot:
 
     columns = _answer_columns(project, last_batch, windows)
     # Read after the answers, so that every answer's question and worker is among them.
-    questions = list(
+    questions: list[Any] = list(
         Question.objects.of(project)
         .order_by("external_id")
         .values_list(

@@ -122,10 +122,10 @@ def _checked(verdict: Verdict) -> QuerySet[Answer]:
 
 
 def _agrees(label: str, accepted: list[str] | None, crowd: str | None) -> bool:
-    return label in (accepted or [crowd])
+    return label in accepted if accepted else label == crowd
 
 
-def _answers(verdict: Verdict) -> QuerySet[Answer]:
+def _answers(verdict: Verdict) -> QuerySet[Any]:
     run = runs.current(verdict.project)
     estimate = FilteredRelation(
         "question__estimates", condition=Q(question__estimates__run=run.pk if run else 0)
