@@ -1,7 +1,5 @@
 """The rules and the settings."""
 
-from typing import Any
-
 from django import forms
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
@@ -11,6 +9,7 @@ from tasks_moderation import configuration, crowd_review
 from tasks_moderation.admin.pages import desk_page, render
 from tasks_moderation.learning.merging import STRATEGIES
 from tasks_moderation.models import Desk, Rule
+from workers.platforms.admin.fields import PercentField
 from workers.platforms.audit import Actor
 from workers.platforms.roles import Right
 
@@ -47,22 +46,15 @@ class RuleForm(forms.ModelForm):
             raise forms.ValidationError(f"A platform can have at most {MAX_RULES} rules.")
 
 
-class Percent(forms.FloatField):
-    """Typed as a percentage, and cleaned to a share."""
-
-    def clean(self, value: Any) -> float:
-        return round(super().clean(value) / 100, 6)
-
-
 class SettingsForm(forms.Form):
-    target_recall = Percent(
-        label="Improper postings to catch (%)",
+    target_recall = PercentField(
+        label="Improper postings to catch",
         min_value=50,
         max_value=99,
         help_text="Sets the threshold. A higher target means more reviews, and needs more labels to measure.",
     )
-    audit_share = Percent(
-        label="Allowed postings to audit (%)",
+    audit_share = PercentField(
+        label="Allowed postings to audit",
         min_value=0,
         max_value=100,
         help_text="Drawn at random and queued while they stay published, so that misses are measured.",
@@ -121,10 +113,7 @@ def rule_page(request: HttpRequest, desk: Desk, pk: int | None = None) -> HttpRe
 
 @desk_page("settings/", "settings", Right.OPERATE)
 def settings(request: HttpRequest, desk: Desk) -> HttpResponse:
-    initial = {
-        name: f"{getattr(desk, name) * 100:g}" if isinstance(field, Percent) else getattr(desk, name)
-        for name, field in SettingsForm.base_fields.items()
-    }
+    initial = {name: getattr(desk, name) for name in SettingsForm.base_fields}
     form = SettingsForm(request.POST or None, initial=initial)
     if form.is_valid():
         configuration.update(desk, Actor.of(request), **form.cleaned_data)

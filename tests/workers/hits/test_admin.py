@@ -111,7 +111,7 @@ def test_the_redirection_page_compares_accuracy_and_warns_in_a_constant_number_o
             page = operator.get(url("redirection", project)).text
         counts.append(len(queries))
         if name == "ann":
-            assert "were 0% right before, and 100% right in easier HITs" in page
+            assert "went from 0% right to 100%" in page
             assert "Easy work is running out" in page
             assert "Gold is running out" in page
     assert counts[1] <= counts[0]

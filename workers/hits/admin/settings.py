@@ -1,7 +1,5 @@
 """The settings of live work, and of the entry link."""
 
-from typing import Any
-
 from django import forms
 from django.contrib import messages
 from django.db import transaction
@@ -13,6 +11,7 @@ from workers.formats.errors import InputError
 from workers.hits import entry, work_settings
 from workers.hits.models import WorkSettings
 from workers.platforms import addresses
+from workers.platforms.admin.fields import PercentField
 from workers.platforms.audit import Actor
 from workers.platforms.roles import Right
 from workers.projects.admin import pages
@@ -24,19 +23,6 @@ _SECTIONS = {
     "Gold and probation": ["first_gold_share", "last_gold_share", "probation_limit"],
     "Redirected workers": ["redirect_success", "success_floor"],
 }
-
-
-class PercentField(forms.FloatField):
-    """A share, typed as a percentage."""
-
-    def __init__(self, *, label: str, **options: Any) -> None:
-        super().__init__(label=f"{label} (%)", **options)
-
-    def prepare_value(self, value: Any) -> Any:
-        return f"{100 * value:g}" if isinstance(value, float) else value
-
-    def clean(self, value: Any) -> float:
-        return round(super().clean(value) / 100, 8)
 
 
 class WorkForm(forms.ModelForm):

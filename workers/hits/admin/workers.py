@@ -21,7 +21,6 @@ from workers.platforms.roles import Right
 from workers.projects.admin import pages
 from workers.projects.models import Project, Worker
 from workers.projects.models.projects import ID_LENGTH
-from workers.screening.admin import appeals  # noqa: F401  (a worker's page links to these pages)
 from workers.screening.admin import worker as worker_page
 from workers.screening.models import Verdict
 

@@ -10,6 +10,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
 from workers.platforms import roles
+from workers.platforms.admin.fields import PercentField
 from workers.platforms.audit import Actor
 from workers.platforms.roles import Right
 from workers.projects import projects
@@ -20,21 +21,16 @@ from workers.screening import standings
 from workers.stats.policy import Policy
 
 
-class PercentField(forms.FloatField):
-    def clean(self, value: Any) -> float:
-        return round(super().clean(value) / 100, 10)
-
-
 class PolicyForm(forms.Form):
     method = forms.ChoiceField(choices=[(method, term.name) for method, term in METHOD_TERMS.items()])
     required_accuracy = PercentField(
-        label="Required accuracy (%)",
+        label="Required accuracy",
         min_value=1,
         max_value=100,
         help_text="An honest worker below this is given easier work. The published methods exclude by it.",
     )
     exclude_above = PercentField(
-        label="Propose exclusion from (%)",
+        label="Propose exclusion from",
         min_value=50,
         max_value=99.99,
         help_text="For the mixture: how sure it must be that a worker is not reading.",
@@ -44,8 +40,7 @@ class PolicyForm(forms.Form):
 @pages.project_page("methods/", "methods", tab="Methods", order=25)
 def methods(request: HttpRequest, project: Project) -> HttpResponse:
     now = {
-        name: value if name == "method" else f"{100 * value:.10g}"
-        for name, value in vars(project.policy).items()
+        name: field.prepare_value(getattr(project, name)) for name, field in PolicyForm.base_fields.items()
     }
     form = PolicyForm(now | (request.POST or request.GET).dict())
     context: dict[str, Any] = {"form": form, "terms": METHOD_TERMS}

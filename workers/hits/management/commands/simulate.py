@@ -54,7 +54,10 @@ FIGURES = {
 LEGEND = """\
 crowdqc       this project's routing and screening, with automatic enforcement
 conventional  40% gold, excluded below 70% on gold, five votes, majority
-strong        10% gold, excluded below 70% on gold, votes until confident, Dawid-Skene"""
+strong        10% gold, excluded below 70% on gold, votes until confident, Dawid-Skene
+
+Redirected workers reach their aim only where easy questions can be told in advance and are kept for them:
+try --hint-correlation 0.7 --success-floor 0.82."""
 
 
 class Command(FileCommand):
