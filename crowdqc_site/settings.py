@@ -106,10 +106,11 @@ if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
         "init_command": "PRAGMA journal_mode=WAL; PRAGMA cache_size=-64000",
     }
 else:
-    # Keep the plans of `workers.platforms.compiled`. No query here runs long enough to repay JIT compiling.
+    # Keep the plans of `workers.platforms.compiled`. No query here runs long enough to repay JIT compiling,
+    # and the default cost of a random read is that of a spinning disk.
     DATABASES["default"]["OPTIONS"] = {
         "prepare_threshold": 5,
-        "options": "-c jit=off",
+        "options": "-c jit=off -c random_page_cost=1.5",
         **DATABASES["default"].get("OPTIONS", {}),
     }
 
