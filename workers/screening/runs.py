@@ -18,6 +18,7 @@ JOB = "screening"
 
 SHORTEST_WAIT_SECONDS = 30
 ANSWERS_PER_SECOND_OF_WAIT = 2_000
+REST_PER_FIT = 5
 
 
 def request(project: Project, delay: float = 0) -> Job:
@@ -29,11 +30,11 @@ def request(project: Project, delay: float = 0) -> Job:
 
 
 def count_live_answers(run: Run, count: int) -> None:
-    """Note answers absorbed since the fit. A refit follows after a wait, or at once when they are many."""
+    """Note answers absorbed since the fit. A refit follows after a wait, a short one if they are many."""
     before, run.live_answers = run.live_answers, run.live_answers + count
     compiled.update(run, ["live_answers"])
     if refit_due(run.answers, run.live_answers) and not refit_due(run.answers, before):
-        request(run.project)
+        request(run.project, delay=_rest_left(run))
     elif not before:
         request(run.project, delay=max(SHORTEST_WAIT_SECONDS, run.answers / ANSWERS_PER_SECOND_OF_WAIT))
 
@@ -55,6 +56,14 @@ def current(project: Project) -> Run | None:
 @compiled.query
 def _current(project_id: int) -> QuerySet[Run]:
     return Run.objects.filter(project=project_id, current=True)
+
+
+def _rest_left(run: Run) -> float:
+    """Refits that follow each other without a rest would slow the live work that brings them on."""
+    if run.published_at is None:
+        return 0
+    rested = run.published_at + REST_PER_FIT * (run.published_at - run.created_at)
+    return max(0, (rested - timezone.now()).total_seconds())
 
 
 def _key(project: Project) -> str:
