@@ -92,9 +92,10 @@ class EasyWork:
 def easy_work(project: Project, settings: WorkSettings) -> EasyWork | None:
     """None while nobody is redirected."""
     by_hand = project.participations.filter(redirected=True, sent_to=None).values("worker")
-    # With the project on both sides, each is found from an index.
-    either = Q(project=project, value=Standing.REDIRECT) | Q(project=project, worker__in=by_hand)
-    redirected = Verdict.objects.filter(pk__in=Verdict.objects.filter(either), enforced=False)
+    # As a union, each side is found from an index.
+    ids = project.verdicts.values("pk")
+    either = ids.filter(value=Standing.REDIRECT).union(ids.filter(worker__in=by_hand))
+    redirected = Verdict.objects.filter(pk__in=either, enforced=False)
     typical = redirected.aggregate(ability=Avg("mixture_ability"), ability_se=Avg("mixture_ability_se"))
     if typical["ability"] is None:
         return None
@@ -123,7 +124,8 @@ def shortages(project: Project, settings: WorkSettings, left: Stock, easy: EasyW
             "Easy gold is what tells a weak worker from a random one."
         )
     active = project.participations.filter(last_submitted_at__gt=timezone.now() - ACTIVE_FOR).values("worker")
-    seen_most = Q(gold_answers__gte=_MOST_OF_THE_GOLD * left.gold)
+    most = _MOST_OF_THE_GOLD * left.gold
+    seen_most = Q(answers__gte=most, gold_answers__gte=most)  # Only the first is in an index.
     if count := project.verdicts.filter(seen_most, worker__in=active, enforced=False).count():
         yield (
             f"Gold is running out: {counted(count, 'active worker')} answered most of the "

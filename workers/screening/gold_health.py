@@ -62,4 +62,4 @@ def confirmed_keys(project: Project) -> list[str]:
 
 def _gold(project: Project) -> QuerySet[Estimate]:
     estimates = Estimate.objects.of(project).filter(question__in=project.gold.values("pk"))
-    return estimates.select_related("question__gold").order_by("pk")
+    return estimates.select_related("question__gold").order_by("question")
