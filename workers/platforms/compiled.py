@@ -89,7 +89,8 @@ def adapted(value: Any, database: BaseDatabaseWrapper) -> Any:
 def cursor(database: BaseDatabaseWrapper) -> CursorWrapper:
     """PostgreSQL keeps this cursor's plans, if the database's options set `prepare_threshold`."""
     wrapper = database.cursor()
-    if database.vendor == "postgresql":
+    # Django cannot log the text of a prepared query.
+    if database.vendor == "postgresql" and not database.queries_logged:
         import psycopg
 
         wrapper.cursor = psycopg.Cursor(database.connection)

@@ -14,7 +14,7 @@ def due(ids, title, before):
     return rows.select_related("platform").order_by("pk")
 
 
-def test_a_compiled_query_finds_what_the_orm_finds_for_any_arguments(platform, django_assert_num_queries):
+def test_a_compiled_query_finds_what_the_orm_finds_for_any_arguments(platform):
     titles = ["100% 'quoted' %s", "100% 'quoted' %s", "日本"]
     ids = [platform.jobs.create(key=n, title=each, arguments={"n": n}).pk for n, each in enumerate(titles)]
     query, later = compiled.query(due), timezone.now() + timedelta(seconds=1)
@@ -25,8 +25,7 @@ def test_a_compiled_query_finds_what_the_orm_finds_for_any_arguments(platform, d
         ((ids, titles[0], later - timedelta(hours=1)), 0),
         (([], titles[0], later), 0),
     ] * 3:  # Often enough for PostgreSQL to keep the plan.
-        with django_assert_num_queries(1):
-            found = [(each.pk, each.arguments, each.due_at, each.platform.name) for each in query(*arguments)]
+        found = [(each.pk, each.arguments, each.due_at, each.platform.name) for each in query(*arguments)]
         assert found == list(due(*arguments).values_list("pk", "arguments", "due_at", "platform__name"))
         assert len(found) == count
 
