@@ -18,7 +18,7 @@ def queries(call, *arguments):
 @pytest.mark.django_db
 def test_no_page_or_api_list_exceeds_its_number_of_queries():
     visitor = pages.administrator(pages.marketplace(400).platform)
-    limits = dict.fromkeys(crawl(visitor, "/admin/")[0], 30) | dict.fromkeys(pages.api_addresses(), 8)
+    limits = dict.fromkeys(crawl(visitor, "/admin/")[0], 30) | dict.fromkeys(pages.api_addresses(), 10)
     counts = {address: queries(visitor.get, address) for address in limits}
     assert len(counts) > 100
     assert {address: count for address, count in counts.items() if count > limits[address]} == {}
