@@ -48,7 +48,7 @@ def seed(demo: Demo) -> None:
             _work(demo, project, verdict, words)
     runs.request(project)
 
-    if excluded := project.verdicts.proposed().order_by("p_fraud").first():
+    if excluded := project.verdicts.proposed().filter(certain=True).order_by("p_fraud").first():
         decisions.confirm(project.verdicts.filter(pk=excluded.pk), demo.operator)
         message = "(Simulated.) Many of these words were new to me, so I guessed. Could I try easier ones?"
         appeals.file(project, excluded.worker, message)
