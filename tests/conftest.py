@@ -1,8 +1,10 @@
 import os
+import random
 import re
 import shutil
 from uuid import uuid4
 
+import numpy as np
 import pytest
 from hypothesis import HealthCheck, settings
 
@@ -17,6 +19,16 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("quick")
+
+
+@pytest.fixture(autouse=True)
+def _same_chance_every_run(monkeypatch):
+    """Routing and audits draw unseeded numbers, so that workers cannot predict them."""
+    random.seed(0)
+    seeded = np.random.default_rng
+    monkeypatch.setattr(
+        np.random, "default_rng", lambda seed=None: seeded(random.getrandbits(64) if seed is None else seed)
+    )
 
 
 @pytest.fixture

@@ -1,6 +1,7 @@
 """Keeping the table of open questions in step with questions, votes, estimates and settings."""
 
 import json
+import math
 import random
 from collections.abc import Collection, Sequence
 from itertools import islice
@@ -158,7 +159,7 @@ def _row(facts: _Facts, kind: Kind, options: int, slots: int, stored: _Row) -> _
         label = facts.label if facts.answers >= facts.votes else stored.finished_label or ""
     # Rounded, so that a refit which barely moves a question does not rewrite its row.
     difficulty, se, confidence = (
-        round(facts.difficulty, 1),
+        math.ceil(10 * facts.difficulty) / 10,  # Upwards, so that no ceiling lets it through.
         round(facts.difficulty_se, 1),
         round(facts.confidence, 2),
     )
