@@ -5,6 +5,7 @@ from typing import Any
 from rest_framework import serializers
 from rest_framework.request import Request
 
+from workers.platforms import compiled
 from workers.platforms.api import pages
 from workers.platforms.api.fields import Body, Id, Label, Number, Time
 from workers.platforms.api.operations import Many, operation
@@ -74,8 +75,9 @@ class AnswersView(ProjectView):
         rows = models.Answer.objects.of(self.project)
         if "question" in query:
             asked = self.project.questions.filter(external_id__in=query["question"])
-            # As a plain filter, SQLite would walk through the whole project to spare itself a sort.
-            rows = rows.filter(pk__in=models.Answer.objects.filter(question__in=asked))
+            # Looked up first. In one query SQLite walks the whole project, and PostgreSQL can do far worse.
+            theirs = models.Answer.objects.filter(question__in=list(asked.values_list("pk", flat=True)))
+            rows = rows.filter(compiled.among("pk", list(theirs.values_list("pk", flat=True))))
         if "worker" in query:
             rows = rows.filter(worker__in=self.platform.workers.filter(external_id__in=query["worker"]))
         sources = {"question": "question__external_id", "worker": "worker__external_id"}

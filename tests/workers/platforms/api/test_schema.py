@@ -71,6 +71,12 @@ def test_the_schema_is_valid_openapi_and_is_built_without_warnings():
     assert len({each["operationId"] for each in operations if each["summary"]}) == len(operations)
 
 
+def without_integer_sizes(schema):
+    """They come from the database, and the host's is SQLite whichever these tests run on."""
+    text = json.dumps(schema).replace(', "format": "int64"', "")
+    return json.loads(text.replace(str(2**63 - 1), str(2**31 - 1)))
+
+
 def test_a_hosts_own_api_and_ours_leave_each_other_alone(tmp_path):
     (tmp_path / "host.py").write_text(HOST)
     (tmp_path / "host_urls.py").write_text(HOST_URLS)
@@ -80,7 +86,7 @@ def test_a_hosts_own_api_and_ours_leave_each_other_alone(tmp_path):
     seen = json.loads(ran.stdout)
     assert (seen["statuses"], seen["details"][0]["field"]) == ([201, 200, 200], "")
     paths = {f"/qc/api/v1{path}": operations for path, operations in document()["paths"].items()}
-    assert seen["ours"] == document() | {"paths": paths}
+    assert without_integer_sizes(seen["ours"]) == without_integer_sizes(document() | {"paths": paths})
     assert (seen["theirs"]["info"]["title"], seen["theirs"]["paths"]) == ("Host", {})
 
 
