@@ -20,7 +20,7 @@ def create(platform: Platform, name: str, actor: Actor, **fields: Any) -> tuple[
     """Make a key, and return it with its secret, which cannot be recovered later."""
     secret = f"cqc_{secrets.token_hex(24)}"
     key = platform.api_keys.create(
-        name=name, prefix=secret[:SHOWN_CHARACTERS], digest=_digest(secret), **fields
+        name=name, prefix=secret[:SHOWN_CHARACTERS], digest=digest(secret), **fields
     )
     audit.record(platform.pk, actor, "Made an API key", str(key), read_only=key.read_only)
     return key, secret
@@ -28,7 +28,7 @@ def create(platform: Platform, name: str, actor: Actor, **fields: Any) -> tuple[
 
 def find(secret: str) -> ApiKey | None:
     """The key with this secret, unless it is revoked."""
-    if not (found := _live(_digest(secret))):
+    if not (found := _live(digest(secret))):
         return None
     [key] = found
     # By the day, so that reading hardly ever has to wait for a writer.
@@ -50,6 +50,6 @@ def _live(digest: str) -> QuerySet[ApiKey]:
     return ApiKey.objects.select_related("platform").filter(digest=digest, revoked_at=None).order_by()
 
 
-def _digest(secret: str) -> str:
+def digest(secret: str) -> str:
     # The secret is random and long, so a slow password hash would add nothing but time.
     return hashlib.sha256(secret.encode()).hexdigest()

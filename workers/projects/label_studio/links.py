@@ -1,11 +1,10 @@
 """Connecting and disconnecting a project's Label Studio link."""
 
 import secrets
-from hashlib import sha256
 
 from django.db import transaction
 
-from workers.platforms import audit
+from workers.platforms import audit, keys
 from workers.platforms.audit import Actor
 from workers.projects.models import LabelStudioLink, Project
 
@@ -15,7 +14,7 @@ def connect(project: Project, actor: Actor) -> str:
     """Make the link, or give it a new token. The token is returned this once: only its hash is kept."""
     token = secrets.token_urlsafe(32)
     LabelStudioLink.objects.update_or_create(
-        project=project, defaults={"token_hash": _hash(token), "problem": ""}
+        project=project, defaults={"token_hash": keys.digest(token), "problem": ""}
     )
     audit.record(project.platform_id, actor, "Issued a Label Studio token", project.name)
     return token
@@ -35,10 +34,6 @@ def disconnect(project: Project, actor: Actor) -> None:
 def find(project_id: int, token: str) -> LabelStudioLink | None:
     return (
         LabelStudioLink.objects.select_related("project")
-        .filter(project=project_id, token_hash=_hash(token))
+        .filter(project=project_id, token_hash=keys.digest(token))
         .first()
     )
-
-
-def _hash(token: str) -> str:
-    return sha256(token.encode()).hexdigest()
