@@ -8,6 +8,7 @@ import numpy as np
 from workers.stats import published, rasch, states
 from workers.stats.alerts import hold, run_alerts
 from workers.stats.answers import Answers, Floats, Mask
+from workers.stats.cores import serial_blas
 from workers.stats.judging import judge, muted
 from workers.stats.mixture.crowd import Rulings, fit_crowd
 from workers.stats.policy import Policy
@@ -16,6 +17,7 @@ from workers.stats.reliability import krippendorff_alpha
 from workers.stats.results import Progress, Screening
 
 
+@serial_blas()
 def screen(
     answers: Answers,
     policy: Policy = Policy(),  # noqa: B008 (frozen)

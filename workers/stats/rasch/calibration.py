@@ -7,6 +7,7 @@ import numpy as np
 
 from workers.formats.report import counted
 from workers.stats.answers import Codes, Floats, Mask
+from workers.stats.cores import serial_blas
 from workers.stats.rasch.abilities import BEYOND_SPAN, Span, match_scores, mean_squares
 from workers.stats.rasch.likelihood import maximise
 from workers.stats.rasch.linking import link
@@ -32,6 +33,7 @@ class Calibration:
     span: Span
 
 
+@serial_blas()
 def calibrate(responses: Responses) -> Calibration:
     """Fit by conditional maximum likelihood. In each group the estimable difficulties sum to zero.
 
