@@ -97,6 +97,14 @@ def undo(made: ExpertLabel, actor: Actor) -> Posting:
     return posting
 
 
+@transaction.atomic
+def undo_newest(posting: Posting, actor: Actor) -> Posting:
+    """Undo the decision that was made last. Asking again does not go on to the one before."""
+    _locked(posting)
+    newest = posting.labels.last()
+    return undo(newest, actor) if newest and not newest.undone else posting
+
+
 def _locked(posting: Posting) -> Desk:
     desk = posting.desk
     desks.lock(desk)

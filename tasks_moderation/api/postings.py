@@ -107,11 +107,10 @@ class DecisionView(OnePostingView):
     def delete(self, request: Request, posting: Posting) -> Any:
         """Undo the latest decision
 
-        Where none stands, nothing changes.
+        The one before it, if any, stands again. A repeat changes nothing.
         """
         try:
-            if made := decisions.standing(posting):
-                posting = decisions.undo(made, self.actor)
+            posting = decisions.undo_newest(posting, self.actor)
         except decisions.Conflict as problem:
             raise Refusal(409, str(problem)) from None
         return _show([posting])[0]

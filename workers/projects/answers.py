@@ -1,11 +1,11 @@
 """Storing answers."""
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence, Set
+from collections.abc import Iterator, Mapping, Sequence, Set
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from django.db import IntegrityError, transaction
@@ -19,6 +19,23 @@ from workers.projects import names, projects, signals
 from workers.projects.models import Answer, Batch, Project, Question
 
 Pair = tuple[int, int]
+
+
+class Earlier(NamedTuple):
+    """A stored answer, and the row that gives it again."""
+
+    row: int
+    pk: int
+    batch_id: int
+    differs: bool
+
+
+class BadLabels(InputError):
+    """`problems` says what is wrong with each, by its row from 0. The message is the first one's."""
+
+    def __init__(self, problems: dict[int, str]) -> None:
+        super().__init__(next(iter(problems.values())))
+        self.problems = problems
 
 
 @dataclass(frozen=True)
@@ -71,7 +88,7 @@ def store(
     else:
         batch.delete()
     empty = Counter(label)[""]
-    conflicting = conflicts(columns) if created < len(rows) else 0
+    conflicting = sum(each.differs for each in already_stored(columns)) if created < len(rows) else 0
     return Stored(created, len(rows) - created, len(label) - empty - len(rows), empty, conflicting)
 
 
@@ -110,17 +127,15 @@ def add(batch: Batch, columns: Mapping[str, Sequence[Any]]) -> int:
     return bulk.insert(Answer, columns, same, unique=["question_id", "worker_id"])
 
 
-def conflicts(columns: Mapping[str, Sequence[Any]]) -> int:
-    """How many of these answers differ from the stored answer of their worker to their question."""
-    given = dict(
-        zip(zip(columns["question_id"], columns["worker_id"], strict=True), columns["label"], strict=True)
-    )
-    stored = Answer.objects.values_list("question_id", "worker_id", "label")
-    return sum(
-        given.get((question, worker), label) != label
-        for some in bulk.slices(list(set(columns["question_id"])))
-        for question, worker, label in stored.filter(question__in=some)
-    )
+def already_stored(columns: Mapping[str, Sequence[Any]]) -> Iterator[Earlier]:
+    """The stored answer of each of these workers to their question, where there is one."""
+    pairs = zip(columns["question_id"], columns["worker_id"], strict=True)
+    rows = {pair: row for row, pair in enumerate(pairs)}
+    stored = Answer.objects.values_list("question_id", "worker_id", "pk", "batch_id", "label")
+    for some in bulk.slices(list(set(columns["question_id"]))):
+        for question, worker, pk, batch, label in stored.filter(question__in=some):
+            if (row := rows.get((question, worker))) is not None:
+                yield Earlier(row, pk, batch, label != columns["label"][row])
 
 
 def _standing(columns: Mapping[str, Sequence[Any]]) -> list[int]:
@@ -139,9 +154,15 @@ def _check_labels(question_ids: Sequence[int], labels: Sequence[str]) -> None:
     offers = {
         row[0]: row[1:] for some in bulk.slices(list(set(question_ids))) for row in stored.filter(pk__in=some)
     }
-    for pk, label in dict.fromkeys(zip(question_ids, labels, strict=True)):
+    faults = {}
+    for pk, label in set(zip(question_ids, labels, strict=True)):
         name, options, multiple = offers[pk]
         if len(label) > MAX_LABEL:
-            raise InputError(f"An answer to question {name!r} is over {MAX_LABEL:,} characters.")
-        if label and not is_offered(label, options, multiple):
-            raise InputError(f"{label!r} is not an option of question {name!r}, which has {quoted(options)}.")
+            faults[pk, label] = f"An answer to question {name!r} is over {MAX_LABEL:,} characters."
+        elif label and not is_offered(label, options, multiple):
+            faults[pk, label] = (
+                f"{label!r} is not an option of question {name!r}, which has {quoted(options)}."
+            )
+    if faults:
+        rows = enumerate(zip(question_ids, labels, strict=True))
+        raise BadLabels({row: faults[answer] for row, answer in rows if answer in faults})

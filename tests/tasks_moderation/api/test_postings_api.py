@@ -91,6 +91,14 @@ def test_a_platform_sends_and_undoes_its_own_decision(api, project):
     assert error(api.post("postings/a/decision/", {"label": "maybe"})) == (400, "invalid")
 
 
+def test_repeating_an_undo_leaves_the_decision_before_it(api):
+    api.post("postings/", PLAIN)
+    for label in ("improper", "proper"):
+        api.post("postings/a/decision/", {"label": label})
+    assert [api.call("DELETE", "postings/a/decision/").json()["status"] for _ in range(2)] == ["rejected"] * 2
+    assert len(api.rows("events/", type="posting.decided")) == 3
+
+
 @pytest.mark.parametrize("name", ["007", "a/b", "x/decision", "日本語 1.5"])
 def test_any_id_can_be_read_and_decided(api, name):
     api.post("postings/", PLAIN | {"id": name})

@@ -5,6 +5,7 @@ from django.apps import apps
 from django.urls import reverse
 
 from tests import crowds
+from tests.api import Api
 from workers.hits import links
 from workers.projects.models import Worker
 from workers.screening import appeals, decisions
@@ -61,3 +62,11 @@ def test_erasing_takes_an_administrator_who_types_the_id(member, outsider, worke
     assert outsider.post(address("erase", worker), {"id": "zoë-77"}).status_code == 404
     member("administrator").post(address("erase", worker), {"id": "zoe-77"})
     assert Worker.objects.filter(pk=worker.pk).exists()
+
+
+def test_the_api_exports_and_erases_as_the_admin_does(operator, platform, worker):
+    api = Api(platform)
+    exported = api.post("worker-exports/", {"worker": "zoë-77"}).json()
+    assert exported == operator.post(address("export", worker)).json()
+    assert [api.call("DELETE", "workers/zo%C3%AB-77/").status_code for _ in range(2)] == [204, 404]
+    assert "zoë-77" not in everything_stored()

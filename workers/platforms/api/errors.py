@@ -7,6 +7,7 @@ from typing import Any
 
 from django.core import exceptions as django
 from django.core.signals import got_request_exception
+from django.db import InterfaceError, OperationalError
 from django.http import Http404
 from rest_framework import exceptions, serializers
 from rest_framework.response import Response
@@ -17,6 +18,7 @@ from workers.formats.errors import InputError
 logger = logging.getLogger(__name__)
 
 MAX_DETAILS = 100
+RETRY_SECONDS = 5
 
 CODES = {
     400: "invalid",
@@ -29,6 +31,7 @@ CODES = {
     413: "too_large",
     429: "rate_limited",
     500: "server_error",
+    503: "unavailable",
 }
 
 
@@ -64,7 +67,7 @@ def respond(problem: Exception, context: dict[str, Any]) -> Response:
         request = context["request"]._request
         logger.error("%s %r failed.", request.method, request.path, exc_info=problem)
         got_request_exception.send(None, request=request)
-        refusal = Refusal(500, "Something went wrong on the server. The call is safe to repeat.")
+        refusal = _fault(problem)
     cause = {"code": refusal.code, "message": str(refusal), "details": refusal.details}
     return Response({"error": cause}, refusal.status, headers=refusal.headers)
 
@@ -85,6 +88,13 @@ def _refusal(problem: Exception) -> Refusal | None:
         case exceptions.APIException():
             return Refusal(problem.status_code, str(problem.detail))
     return None
+
+
+def _fault(problem: Exception) -> Refusal:
+    if isinstance(problem, OperationalError | InterfaceError):
+        message = "The database is down or busy. The call is safe to repeat."
+        return Refusal(503, message, headers={"Retry-After": str(RETRY_SECONDS)})
+    return Refusal(500, "Something went wrong on the server. The call is safe to repeat.")
 
 
 def _details(errors: Any, field: str = "") -> Iterator[dict[str, str]]:

@@ -40,6 +40,7 @@ _ERRORS = {
     411: "The body came in chunks, which this server cannot pass on.",
     413: "The body is too large.",
     429: "Too many requests. `Retry-After` says how long to wait.",
+    503: "The database is down or busy. `Retry-After` says how long to wait.",
 }
 _ADDRESS_PARTS: dict[str, Json] = {
     "int": {"type": "integer", "minimum": 0},

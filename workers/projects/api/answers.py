@@ -67,7 +67,11 @@ class AnswersView(ProjectView):
         Questions and workers are created on first mention. Verdicts and labels refresh by themselves.
         """
         columns = {name: [row.get(name) for row in body] for name in NewAnswer._declared_fields}
-        return vars(answers.store(self.project, models.Batch.Kind.API, **columns))  # type: ignore[arg-type]
+        try:
+            return vars(answers.store(self.project, models.Batch.Kind.API, **columns))  # type: ignore[arg-type]
+        except answers.BadLabels as error:
+            rows: Any = {row: {"label": [problem]} for row, problem in error.problems.items()}
+            raise serializers.ValidationError(rows) from None
 
     @operation("list_answers", {200: pages.page_of(Answer)}, query=AnswerQuery)
     def get(self, request: Request, query: dict[str, Any]) -> Any:

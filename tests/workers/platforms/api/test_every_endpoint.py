@@ -34,6 +34,7 @@ BODIES = {
     "issue_worker_link": {"worker": WORKER, "projects": ["hush"]},
     "redirect_workers": {"workers": [WORKER]},
     "lift_redirections": {"workers": [WORKER]},
+    "export_worker": {"worker": WORKER},
 }
 NAME_NOTHING = {"create_project", "list_projects", "list_appeals", "list_events"}
 
@@ -92,7 +93,14 @@ def test_platforms_with_the_same_names_share_nothing(calls, platform, other_plat
     for name, reply, _ in calls(Api(other_platform)):
         if name.startswith("list_") and name != "list_projects":
             assert reply.json()["results"] == [], name
-        if name in ("get_worker", "decide_verdicts", "file_appeal", "revoke_worker_link"):
+        if name in (
+            "get_worker",
+            "decide_verdicts",
+            "file_appeal",
+            "revoke_worker_link",
+            "export_worker",
+            "erase_worker",
+        ):
             assert reply.status_code == 404, name
         if name == "get_advice":
             assert reply.json()["verdict"] == "probation"

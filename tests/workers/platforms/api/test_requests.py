@@ -2,6 +2,7 @@ import io
 import json
 
 import pytest
+from django.db import InterfaceError, OperationalError, connection
 from django.test import Client, RequestFactory
 from hypothesis import given
 from hypothesis import strategies as st
@@ -122,6 +123,18 @@ def test_a_fault_on_the_server_has_the_error_shape_and_gives_nothing_away(api, m
     api.client.raise_request_exception = False
     reply = api.client.get("/api/v1/projects/")
     assert error(reply) == (500, "server_error")
+    assert b"hidden" not in reply.content
+
+
+@pytest.mark.parametrize("problem", [OperationalError, InterfaceError])
+def test_while_the_database_is_down_a_caller_is_told_when_to_come_back(api, problem):
+    def down(*query):
+        raise problem("hidden")
+
+    api.client.raise_request_exception = False
+    with connection.execute_wrapper(down):
+        reply = api.post(ANSWERS, [])
+    assert (error(reply), reply["Retry-After"]) == ((503, "unavailable"), "5")
     assert b"hidden" not in reply.content
 
 

@@ -102,3 +102,14 @@ def test_each_bad_row_is_named_and_nothing_is_stored(api):
     assert [each["field"] for each in details] == ["[1].worker", "[2].seconds", "[3].lable", "[4]", "[5]"]
     assert "'label'" in details[2]["message"]
     assert not Answer.objects.exists()
+
+
+def test_each_label_outside_the_options_is_named_by_its_row(api):
+    api.post(QUESTIONS, [{"id": "a", "options": ["x", "y"]}])
+    reply = api.post(
+        ANSWERS, [{"question": "a", "worker": n, "label": each} for n, each in enumerate("xzyz")]
+    )
+    cause = reply.json()["error"]
+    assert [each["field"] for each in cause["details"]] == ["[1].label", "[3].label"]
+    assert cause["message"] == "[1].label: 'z' is not an option of question 'a', which has 'x', 'y'."
+    assert not Answer.objects.exists()
