@@ -105,8 +105,7 @@ def undo_page(request: HttpRequest, project: Project, number: int) -> HttpRespon
         except InputError as error:
             messages.error(request, str(error))
     elif upload.state == State.STORED:
-        later = project.imports.filter(pk__gt=upload.pk, state=State.STORED, outcome__existing__gt=0)
-        return pages.render(request, project, "crowdqc/imports/undo.html", "Undo", upload=upload, later=later)
+        return pages.render(request, project, "crowdqc/imports/undo.html", "Undo", upload=upload)
     return redirect(upload)
 
 

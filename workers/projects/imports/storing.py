@@ -19,7 +19,7 @@ from workers.formats.sources import MAX_NAME
 from workers.platforms import audit, bulk, jobs
 from workers.platforms.audit import Actor
 from workers.projects import answers, gold, names, projects, questions, signals
-from workers.projects.imports import plans, undoing
+from workers.projects.imports import plans, repeats, undoing
 from workers.projects.models import Answer, Ban, Batch, Import, Project, Question, Worker
 
 ROWS_PER_TRANSACTION = 10_000
@@ -51,6 +51,7 @@ class _Writer:
         self.question_ids: list[int] = []
         self.worker_ids: list[int] = []
         self.conflicting = 0
+        self.repeats: list[pl.DataFrame] = []
         self.made: dict[str, int] = {}
         """The uploaded questions that were new, with their ids."""
         with self.turn():
@@ -104,7 +105,13 @@ class _Writer:
             with self.turn():
                 created = answers.add(self.batch, columns)
             if created < len(part):
-                self.conflicting += answers.conflicts(columns)
+                self.note_repeats(part, list(answers.already_stored(columns)))
+
+    def note_repeats(self, part: pl.DataFrame, stored: Sequence[answers.Earlier]) -> None:
+        self.conflicting += sum(each.differs for each in stored)
+        imported = set(self.project.imports.exclude(pk=self.upload.pk).values_list("batch", flat=True))
+        if held := [each for each in stored if each.batch_id in imported]:
+            self.repeats.append(repeats.table(part[[each.row for each in held]], [each.pk for each in held]))
 
     def write_workers(self, file: AnswerFile) -> NDArray[np.int64]:
         given = file.names("worker")
@@ -137,13 +144,17 @@ class _Writer:
             .exclude(options=[])
             .values_list("pk", flat=True)
         )
-        new_ids = list({*self.made.values(), *offered})
+        new_ids, repeated = list({*self.made.values(), *offered}), repeats.packed(self.repeats)
         with self.turn():
             project.refresh_from_db()
             created -= self.forget_erased_workers()
             Batch.objects.filter(pk=self.batch.pk).update(hidden=False)
             # Noted first, since an edit that changes a question's options brings its key with it.
             replaced: dict[str, Any] = {"gold": self.key_changes(plan)}
+            replaced["repeated"] = {
+                "gold": [name for name in plan.gold if name not in replaced["gold"]],
+                "questions": [row.id for row in edits],
+            }
             replaced["questions"] = questions.store(project, edits, actor, self.batch.pk).edits
             gold.set_keys(
                 project, {name: plan.gold[name] for name in replaced["gold"]}, actor, f"From {upload.name}"
@@ -162,7 +173,11 @@ class _Writer:
                 "bans": self.write_bans(file) if file else 0,
             }
             upload.change(
-                state=Import.State.STORED, outcome=outcome, replaced=replaced, preview=upload.summary
+                state=Import.State.STORED,
+                outcome=outcome,
+                replaced=replaced,
+                repeats=repeated,
+                preview=upload.summary,
             )
             upload.files.all().delete()
             audit.record(project.platform_id, actor, "Imported", f"{project.name}: {upload.name}", **outcome)

@@ -16,9 +16,12 @@ QUESTIONS_PER_TRANSACTION = 2_000
 
 
 def undo(attempt: jobs.Attempt, upload: Import, actor: Actor) -> None:
-    """Whatever someone has changed again since the import is left as they set it."""
+    """Whatever someone has changed again since the import, or a later import has too, is left."""
+    from workers.projects.imports import repeats  # Loads polars, which start-up can do without.
+
     project = upload.project
     if upload.batch and not upload.batch.hidden:
+        repeats.hand_over_answers(attempt, upload)
         answered = Answer.objects.filter(batch=upload.batch).values_list("question_id", flat=True)
         question_ids = list(answered.distinct())
         made = project.questions.filter(first_batch=upload.batch.pk)
@@ -28,6 +31,7 @@ def undo(attempt: jobs.Attempt, upload: Import, actor: Actor) -> None:
             projects.lock(project)
             project.refresh_from_db()
             Batch.objects.filter(pk=upload.batch.pk).update(hidden=True)
+            repeats.hand_over_questions(upload)
             _restore(project, upload.replaced, actor, f"Undid the import of {upload.name}")
             # Questions that others rely on must not drop out of sight with the batch, even briefly.
             for condition in [Q(gold__isnull=False), *questions.in_use]:
@@ -35,7 +39,7 @@ def undo(attempt: jobs.Attempt, upload: Import, actor: Actor) -> None:
             for some in bulk.slices(used):
                 made.filter(pk__in=some).update(first_batch=None)
             upload.bans.all().delete()
-            upload.change(replaced={})
+            upload.change(replaced={}, repeats=b"")
             audit.record(project.platform_id, actor, "Undid an import", f"{project.name}: {upload.name}")
             if withdrawn := list(made.exclude(options=[]).values_list("pk", flat=True)):
                 signals.questions_changed.send(Project, project=project, question_ids=withdrawn)

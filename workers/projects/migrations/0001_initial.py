@@ -146,6 +146,7 @@ class Migration(migrations.Migration):
                     models.JSONField(blank=True, default=dict, help_text="What storing them changed."),
                 ),
                 ("replaced", models.JSONField(blank=True, default=dict, help_text="What an undo puts back.")),
+                ("repeats", models.BinaryField(default=b"")),
                 ("fingerprint", models.CharField(max_length=64)),
                 ("made_project", models.BooleanField(default=False)),
                 ("uploaded_by", models.CharField(max_length=255)),
@@ -210,6 +211,7 @@ class Migration(migrations.Migration):
                     "explanation",
                     models.TextField(blank=True, help_text="Why the right answer is right, for practice."),
                 ),
+                ("withdrawn", models.BooleanField(default=False, editable=False)),
                 ("first_batch", models.BigIntegerField(editable=False, null=True)),
                 (
                     "project",

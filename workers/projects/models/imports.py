@@ -9,7 +9,7 @@ from workers.projects.models.projects import Project, Worker
 
 class ImportManager(models.Manager["Import"]):
     def get_queryset(self) -> models.QuerySet["Import"]:
-        return super().get_queryset().defer("replaced")
+        return super().get_queryset().defer("replaced", "repeats")
 
 
 class Import(models.Model):
@@ -29,6 +29,8 @@ class Import(models.Model):
     preview = models.JSONField(default=dict, help_text="What reading the files gave, or why it failed.")
     outcome = models.JSONField(default=dict, blank=True, help_text="What storing them changed.")
     replaced = models.JSONField(default=dict, blank=True, help_text="What an undo puts back.")
+    repeats = models.BinaryField(default=b"")
+    """Its own version of the answers that earlier imports hold, which it takes over if they are undone."""
     fingerprint = models.CharField(max_length=64)
     made_project = models.BooleanField(default=False)
     batch = models.OneToOneField(Batch, models.SET_NULL, null=True, blank=True, related_name="+")

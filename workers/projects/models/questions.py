@@ -24,6 +24,8 @@ class Question(models.Model):
     difficulty_hint = models.FloatField(null=True, blank=True, help_text="Any number; larger is harder.")
     group = models.CharField(max_length=ID_LENGTH, blank=True, help_text="A batch or category.")
     explanation = models.TextField(blank=True, help_text="Why the right answer is right, for practice.")
+    withdrawn = models.BooleanField(default=False, editable=False)
+    """Its label is no longer wanted. It stays in the HITs that have it, and can still serve as gold."""
     first_batch = models.BigIntegerField(null=True, editable=False)
     """The batch of the import that made it, and whose undoing removes it unless it has been used since."""
 

@@ -1,5 +1,6 @@
 import csv
 from datetime import UTC, datetime, timedelta
+from itertools import permutations
 
 import pytest
 from django.core.management import call_command
@@ -209,6 +210,45 @@ def test_undo_takes_back_one_import_and_leaves_the_others(operator, project):
     undo(operator, upload)
     assert (stored(project), keys(project), Answer.objects.count()) == (before, {"1": ["yes"]}, 3)
     assert (project.questions.count(), project.verdicts.count(), project.bans.count()) == (2, 2, 0)
+
+
+@pytest.mark.parametrize("order", list(permutations(range(3))))
+def test_undoing_imports_in_any_order_leaves_just_what_the_others_have(operator, project, order):
+    rows = [
+        [("1", "ann", "yes"), ("1", "bo", "no"), ("2", "ann", "no")],
+        [("1", "ann", "no"), ("2", "ann", "no"), ("3", "cy", "yes")],
+        [("1", "ann", "yes"), ("3", "cy", "no")],
+    ]
+    golds = [{"1": "yes", "2": "no"}, {"1": "yes", "2": "yes"}, {"3": "no"}]
+    left = {
+        n: store(
+            operator,
+            project,
+            answers=HEAD + "\n".join(map(",".join, rows[n])),
+            gold="task,label\n" + "\n".join(map(",".join, golds[n].items())),
+        )
+        for n in range(3)
+    }
+    for undone in order:
+        undo(operator, left.pop(undone))
+        first_given = {row[:2]: row for n in reversed(left) for row in rows[n]}
+        assert stored(project) == sorted(first_given.values())
+        assert keys(project) == {name: [key] for n in left for name, key in golds[n].items()}
+        assert sum(each.outcome["answers"] for each in project.imports.filter(state="stored")) == len(
+            first_given
+        )
+    assert not project.questions.exists()
+
+
+def test_a_corrected_file_takes_the_place_of_the_one_that_is_undone(operator, project):
+    head, asked = "task,worker,label,seconds,submitted_at\n", "id,options\n1,a|b\n2,a|b\n"
+    wrong = store(operator, project, answers=head + "1,ann,a,4000,\n", questions=asked)
+    store(operator, project, answers=head + "1,ann,b,4,2024-05-06T07:08:09Z\n", questions=asked)
+    undo(operator, wrong)
+    assert list(Answer.objects.of(project).values_list("label", "seconds", "submitted_at")) == [
+        ("b", 4, datetime(2024, 5, 6, 7, 8, 9, tzinfo=UTC))
+    ]
+    assert project.openings.count() == 2
 
 
 def test_undo_leaves_what_was_changed_or_answered_since(operator, project, actor):

@@ -1,0 +1,83 @@
+"""What an import repeats of earlier ones, so that undoing those takes nothing of its own away.
+
+An answer is stored once, in the batch of the first import that brought it. Each later one keeps a compact
+table of its own version, by the answer's id, and takes the answer over when the first is undone.
+"""
+
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from io import BytesIO
+from typing import Any
+
+import polars as pl
+
+from workers.platforms import bulk, jobs
+from workers.projects import projects, signals
+from workers.projects.models import Answer, Import, Project
+
+_OWN = ("label", "seconds", "submitted_at")
+
+
+def table(given: pl.DataFrame, answer_ids: Sequence[int]) -> pl.DataFrame:
+    """Rows of a file, each under the id of the stored answer that it repeats."""
+    return given.select(*_OWN).with_columns(pl.col("label").cast(pl.String), pk=pl.Series(answer_ids))
+
+
+def packed(tables: Sequence[pl.DataFrame]) -> bytes:
+    file = BytesIO()
+    if tables:
+        pl.concat(tables).write_parquet(file)
+    return file.getvalue()
+
+
+def hand_over_answers(attempt: jobs.Attempt, upload: Import) -> None:
+    """Give each of the import's answers that a later one repeated to the first that did. Safe to repeat."""
+    held = Answer.objects.filter(batch=upload.batch)
+    for heir in _later(upload):
+        if not heir.repeats:
+            continue
+        for part in pl.read_parquet(bytes(heir.repeats)).iter_slices():
+            attempt.progress(0, f"Keeping the answers that {heir.name} has too")
+            with attempt.writing():
+                projects.lock(upload.project)
+                rows = held.filter(pk__in=part["pk"].to_list()).values_list("pk", "question_id", "worker_id")
+                if found := list(rows):
+                    pairs = pl.DataFrame(found, ["pk", "question_id", "worker_id"], orient="row")
+                    _move(upload, heir, part.join(pairs, "pk").drop("pk").to_dict(as_series=False))
+
+
+def hand_over_questions(upload: Import) -> None:
+    """Likewise with the questions that it made and the keys that it set. The caller holds the project."""
+    keys = upload.replaced["gold"]
+    made = upload.project.questions.filter(first_batch=upload.batch_id)
+    for heir in _later(upload):
+        repeated = heir.replaced["repeated"]
+        # Its own change of a key started from this import's, which is about to go.
+        for name in keys.keys() & heir.replaced["gold"].keys():
+            if heir.replaced["gold"][name][0] == keys[name][1]:
+                heir.replaced["gold"][name][0] = keys.pop(name)[0]
+        heir.replaced["gold"] |= {name: keys.pop(name) for name in repeated["gold"] if name in keys}
+        for some in bulk.slices([*repeated["questions"], *heir.replaced["gold"]]):
+            made.filter(external_id__in=some).update(first_batch=heir.batch_id)
+        heir.change(replaced=heir.replaced, outcome=heir.outcome | {"gold": len(heir.replaced["gold"])})
+
+
+def _later(upload: Import) -> list[Import]:
+    stored = upload.project.imports.filter(state=Import.State.STORED)
+    return list(stored.filter(batch__gt=upload.batch_id).order_by("batch"))
+
+
+def _move(upload: Import, heir: Import, columns: dict[str, list[Any]]) -> None:
+    project, question_ids = upload.project, list(set(columns["question_id"]))
+    columns["submitted_at"] = [
+        None if time is None else datetime.fromtimestamp(time, UTC) for time in columns["submitted_at"]
+    ]
+    same = {"project_id": project.pk, "batch_id": heir.batch_id}
+    moved = bulk.insert(
+        Answer, columns, same, unique=["question_id", "worker_id"], update=[*_OWN, "batch_id"]
+    )
+    project.questions.filter(pk__in=question_ids, first_batch=upload.batch_id).update(
+        first_batch=heir.batch_id
+    )
+    heir.change(outcome=heir.outcome | {"answers": heir.outcome["answers"] + moved})
+    signals.answers_changed.send(Project, project=project, question_ids=question_ids)
