@@ -6,7 +6,7 @@ from django.db import transaction
 
 from tasks_moderation import crowd_review, desks, rescoring, retraining
 from tasks_moderation.models import Desk, Rule
-from workers.platforms import audit
+from workers.platforms import audit, changes
 from workers.platforms.audit import Actor
 
 _SHAPE_THE_MODEL = {"target_recall", "strategy", "sensitive"}
@@ -15,18 +15,12 @@ _SHAPE_THE_MODEL = {"target_recall", "strategy", "sensitive"}
 @transaction.atomic
 def update(desk: Desk, actor: Actor, **fields: Any) -> None:
     desks.lock(desk)
-    changes = {name: [getattr(desk, name), new] for name, new in fields.items() if getattr(desk, name) != new}
-    if not changes:
-        return
-    for name in changes:
-        setattr(desk, name, fields[name])
-    desk.save(update_fields=changes)
-    audit.record(desk.pk, actor, "Changed moderation settings", str(desk), changes=changes)
-    if _SHAPE_THE_MODEL & changes.keys() and not retraining.labels_needed(desk).total:
+    changed = changes.save(desk, fields, desk.pk, actor, "Changed moderation settings", str(desk))
+    if _SHAPE_THE_MODEL & changed and not retraining.labels_needed(desk).total:
         retraining.request(desk)
-    if "review_first_posting" in changes:
+    if "review_first_posting" in changed:
         rescoring.request(desk)
-    if "crowd_per_day" in changes:
+    if "crowd_per_day" in changed:
         crowd_review.request_daily_share(desk, delay=0)
 
 

@@ -9,7 +9,7 @@ from workers.formats.errors import InputError
 from workers.hits import openings
 from workers.hits.models import WorkSettings
 from workers.hits.models.settings import POLICY_FIELDS
-from workers.platforms import audit
+from workers.platforms import changes
 from workers.platforms.audit import Actor
 from workers.projects import projects
 from workers.projects.models import Project
@@ -31,17 +31,10 @@ def update(project: Project, actor: Actor, **fields: Any) -> WorkSettings:
         fields.setdefault("min_overlap", min(settings.min_overlap, fields["max_overlap"]))
     elif "min_overlap" in fields:
         fields["max_overlap"] = max(settings.max_overlap, fields["min_overlap"])
-    before = {name: getattr(settings, name) for name in fields if getattr(settings, name) != fields[name]}
-    if not before:
-        return settings
-    for name in before:
-        setattr(settings, name, fields[name])
-    _check(settings)
-    settings.save()
+    entry = (project.platform_id, actor, "Changed work settings", project.name)
     # Whoever can read the audit log must not learn the entry link from it.
-    changes = {name: [str(before[name]), str(fields[name])] for name in before if name != "entry_key"}
-    audit.record(project.platform_id, actor, "Changed work settings", project.name, changes=changes)
-    if _CLOSES_QUESTIONS & before.keys():
+    changed = changes.save(settings, fields, *entry, check=lambda: _check(settings), secret=["entry_key"])
+    if _CLOSES_QUESTIONS & changed:
         openings.follow(project)
     return settings
 

@@ -8,7 +8,7 @@ from django.db.models import Func, QuerySet, TextField, Value
 from django.utils.text import slugify
 
 from workers.formats.errors import InputError
-from workers.platforms import audit, compiled
+from workers.platforms import audit, changes, compiled
 from workers.platforms.audit import Actor
 from workers.platforms.models import Platform
 from workers.projects import signals
@@ -61,18 +61,9 @@ def update(project: Project, actor: Actor, reason: str = "", **fields: Any) -> N
     """Change settings, such as `method` or `paused`. A change of policy re-scores everyone."""
     lock(project)
     project.refresh_from_db()
-    changes = {
-        name: [getattr(project, name), new] for name, new in fields.items() if getattr(project, name) != new
-    }
-    if not changes:
-        return
-    for name, (_, new) in changes.items():
-        setattr(project, name, new)
-    _ = project.policy  # Building the policy checks its limits.
-    project.save(update_fields=changes)
-    audit.record(
-        project.platform_id, actor, "Changed project settings", project.name, reason, changes=changes
-    )
-    signals.settings_changed.send(Project, project=project, fields=changes.keys())
-    if _DECIDES_VERDICTS & changes.keys():
+    entry = (project.platform_id, actor, "Changed project settings", fields.get("name", project.name), reason)
+    # Building the policy checks its limits.
+    if changed := changes.save(project, fields, *entry, check=lambda: project.policy):
+        signals.settings_changed.send(Project, project=project, fields=changed)
+    if _DECIDES_VERDICTS & changed:
         signals.policy_changed.send(Project, project=project)
