@@ -42,7 +42,7 @@ def trial_of(data: Path, name: str) -> Trial:
     folder = data / "postings" / name
     corpus = read_corpus(folder / "postings.csv", folder / "votes.csv" if name in WITH_VOTES else None)
     postings = [
-        replace(each, attributes={k: v for k, v in each.attributes.items() if k != UNKNOWN_AT_POSTING_TIME})
+        replace(each, features={k: v for k, v in each.features.items() if k != UNKNOWN_AT_POSTING_TIME})
         for each in corpus.postings
     ]
     return Trial(postings, corpus.expert, corpus.votes)

@@ -35,7 +35,7 @@ def spliced(corpus: Corpus, count: int, rng: np.random.Generator) -> Iterator[li
             each[len(each) * at // 3 : len(each) * (at + 1) // 3] for at, each in enumerate(texts)
         )
         first, requester = sources[0], f"r{rng.integers(count // POSTINGS_PER_REQUESTER)}"
-        yield [number, first.title, text, label, requester, first.reward, *first.attributes.values()]
+        yield [number, first.title, text, label, requester, first.reward, *first.features.values()]
 
 
 def command(name: str, count: int, *arguments: object) -> None:
@@ -58,7 +58,7 @@ def main() -> None:
     parser.add_argument("--postings", type=int, default=100_000)
     options = parser.parse_args()
     corpus = read_corpus(options.data / "postings/emscad/postings.csv")
-    header = ["id", "title", "instructions", "label", "requester", "reward", *corpus.postings[0].attributes]
+    header = ["id", "title", "instructions", "label", "requester", "reward", *corpus.postings[0].features]
     with tempfile.TemporaryDirectory() as folder:
         large, small, saved, scores = (Path(folder, name) for name in ("a.csv", "b.csv", "model", "out.csv"))
         rng, fewer = np.random.default_rng(0), options.postings // 10

@@ -94,14 +94,21 @@ def ask(project: Project, pks: Sequence[int], actor: Actor) -> list[str]:
     options = tuple(Label.values)
     rows = [QuestionRow(name, _text(posting), options) for name, posting in zip(ids, postings, strict=True)]
     questions.store(project, rows, actor)
+    withdraw(project, [each.pk for each in postings if each.status == Posting.Status.REPLACED])
     return ids
+
+
+def withdraw(project: Project, pks: Sequence[int]) -> None:
+    """Pay for no more votes on these versions, which edits have replaced."""
+    if asked := list(project.questions.filter(crowdqc_posting__in=pks).values_list("pk", flat=True)):
+        questions.withdraw(project, asked)
 
 
 @transaction.atomic
 def send(desk: Desk, pks: Sequence[int], actor: Actor) -> int:
     """Send those of the postings that have not been sent yet, and return how many."""
     desks.lock(desk)
-    unsent = Posting.objects.filter(desk=desk, pk__in=pks, sent_at=None)
+    unsent = Posting.objects.filter(desk=desk, pk__in=pks, sent_at=None).current()
     if new := list(unsent.values_list("pk", flat=True)):
         ask(project_of(desk, actor), new, actor)
         unsent.update(sent_at=timezone.now())

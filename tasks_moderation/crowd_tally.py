@@ -13,6 +13,7 @@ from workers.projects import gold
 from workers.projects.models import Answer, Project
 from workers.screening.models import Standing
 from workers.stats.answers import Answers
+from workers.stats.policy import CLEARED
 
 GOLD_OF_EACH_LABEL = 50
 
@@ -31,7 +32,8 @@ def _tally(attempt: jobs.Attempt, desk_id: int) -> dict[str, Any] | None:
     asked = Posting.objects.filter(question__project=project)
     stored = list(asked.values_list("pk", "label", "crowd_label", "crowd_risk", "crowd_votes"))
     expert: Any = {str(pk): label for pk, label, *_ in stored if label}
-    found = crowd_labels(_votes(project), expert)
+    trusted = project.verdicts.filter(ruling__in=CLEARED).values_list("worker__external_id", flat=True)
+    found = crowd_labels(_votes(project), expert, list(trusted))
     changed = [
         (pk, new, new[0] != old[0]) for pk, _, *old in stored if (new := _fields(found.get(str(pk)))) != old
     ]

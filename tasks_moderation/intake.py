@@ -1,7 +1,7 @@
 """Receiving postings: new ones, repeats and edits."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 from typing import Any
 
 from django.db import transaction
@@ -28,17 +28,9 @@ Status = Posting.Status
 
 
 @dataclass(frozen=True)
-class Arrival:
+class Arrival(learning.Posting):
     """A posting as a platform sends it."""
 
-    id: str
-    title: str = ""
-    instructions: str = ""
-    requester: str = ""
-    reward: float | None = None
-    features: dict[str, Any] = field(default_factory=dict)
-    links: list[str] = field(default_factory=list)
-    questions: list[str] = field(default_factory=list)
     project: str = ""
     """A project's slug. When empty, an earlier version's project stays."""
     label: str = ""
@@ -55,18 +47,7 @@ class _Draft:
 
     @property
     def content(self) -> learning.Posting:
-        sent = self.arrival
-        questions = sent.questions + self.project_questions
-        return learning.Posting(
-            sent.id,
-            sent.title,
-            sent.instructions,
-            sent.requester,
-            sent.reward,
-            sent.features,
-            sent.links,
-            questions,
-        )
+        return replace(self.arrival, questions=self.arrival.questions + self.project_questions)
 
     @property
     def fields(self) -> dict[str, Any]:
@@ -188,6 +169,8 @@ def _store(
         scoring.place(desk, posting)
     if replaced:
         Posting.objects.filter(pk__in=replaced).update(status=Status.REPLACED, rank=None, holds_project=False)
+        if desk.crowd_project:
+            crowd_review.withdraw(desk.crowd_project, replaced)
     _insert(desk, fresh)
     if scored[0][0].arrival.label:
         _label(

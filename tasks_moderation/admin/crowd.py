@@ -29,7 +29,7 @@ def crowd(request: HttpRequest, desk: Desk) -> HttpResponse:
     sent, project = desk.postings.filter(sent_at__isnull=False), desk.crowd_project
     counts = {
         "sent": sent.count(),
-        "unanswered": sent.filter(crowd_votes=0).count(),
+        "unanswered": sent.filter(crowd_votes=0).current().count(),
         "labelled": desk.postings.filter(crowd_risk__isnull=False).count(),
         "disputed": desk.postings.disagreements().count(),
         "gold": project.gold.count() if project else 0,

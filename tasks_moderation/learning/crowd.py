@@ -1,5 +1,6 @@
 """The crowd's label for each posting: reviewers are screened, and their votes merged by Dawid-Skene."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from zlib import crc32
 
@@ -36,8 +37,11 @@ def _balanced(gold: Codes) -> Codes:
     return kept[np.argsort(kept[:, 0])]
 
 
-def crowd_labels(votes: Answers, expert: Labels) -> dict[str, CrowdLabel]:
-    """By posting id, wherever a vote counts. Expert labels are the gold, but never for their own posting."""
+def crowd_labels(votes: Answers, expert: Labels, trusted: Collection[str] = ()) -> dict[str, CrowdLabel]:
+    """By posting id, wherever a vote counts. Expert labels are the gold, but never for their own posting.
+
+    The votes of `trusted` reviewers count whatever the screening makes of them.
+    """
     if unknown := set(votes.labels) - set(_LABELS):
         raise InputError(f"A vote is proper or improper, not {min(unknown)!r}.")
     if not len(votes):
@@ -58,12 +62,13 @@ def crowd_labels(votes: Answers, expert: Labels) -> dict[str, CrowdLabel]:
     ]
     gold = np.array(keys, dtype=np.intp).reshape(-1, 2)
     part = scrambled % _PARTS if keys else np.zeros(size, dtype=int)
+    vouched_for = np.isin(votes.workers, list(trusted))
     found = {}
     for each in np.unique(part[voted]):
         # This part's postings are labelled with the other parts' gold.
         others = gold[part[gold[:, 0]] != each]
-        verdicts = screen(replace(votes, gold=_balanced(others))).workers.verdict
-        counted = keep_votes(votes, (np.array(verdicts) != "exclude")[votes.worker])
+        verdicts = screen(replace(votes, gold=_balanced(others)), trusted=trusted).workers.verdict
+        counted = keep_votes(votes, ((np.array(verdicts) != "exclude") | vouched_for)[votes.worker])
         chances = class_probabilities(replace(counted, gold=others[np.argsort(others[:, 0])]))[:, 0]
         counts = np.bincount(counted.question, minlength=size)
         for row in np.flatnonzero((part == each) & (counts > 0)).tolist():

@@ -34,7 +34,7 @@ def group_of(name: str) -> Group:
 
 
 def _given(posting: Posting, sensitive: bool, shortest: int = 1) -> Iterator[tuple[str, str]]:
-    for name, value in posting.attributes.items():
+    for name, value in posting.features.items():
         text = "" if value is None else str(value).strip()
         if len(text) >= shortest and (sensitive or not is_sensitive(name)):
             yield sys.intern(name.lower()), text

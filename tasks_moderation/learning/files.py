@@ -30,7 +30,7 @@ def read_corpus(postings_file: Path, votes_file: Path | None = None) -> Corpus:
     for row in rows:
         links, questions = (row.features.pop(name, "").splitlines() for name in ("links", "questions"))
         fields = (row.id, row.title, row.instructions, row.requester, row.reward)
-        postings.append(Posting(*fields, row.features, tuple(links), tuple(questions)))
+        postings.append(Posting(*fields, row.features, links, questions))
     if votes_file is None:
         return Corpus(postings, expert)
     votes = Answers.from_columns(**read_votes(votes_file).columns())

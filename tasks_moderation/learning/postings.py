@@ -28,10 +28,10 @@ class Posting:
     requester: str = ""
     """Empty when unknown."""
     reward: float | None = None
-    attributes: Mapping[str, str | float | bool | None] = field(default_factory=dict)
+    features: Mapping[str, str | float | bool | None] = field(default_factory=dict)
     """Further facts. A name that starts with `requester` describes the requester, any other the task."""
-    links: Sequence[str] = ()
-    questions: Sequence[str] = ()
+    links: list[str] = field(default_factory=list)
+    questions: list[str] = field(default_factory=list)
 
     @property
     def text(self) -> str:

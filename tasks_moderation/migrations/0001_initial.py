@@ -17,6 +17,30 @@ class Migration(migrations.Migration):
 
     operations = [
         migrations.CreateModel(
+            name="PhraseSearch",
+            fields=[
+                (
+                    "project",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        primary_key=True,
+                        related_name="+",
+                        serialize=False,
+                        to="crowdqc_projects.project",
+                    ),
+                ),
+                ("phrases", models.CharField(help_text="A digest of those that were sought.", max_length=64)),
+                ("last_question", models.BigIntegerField(default=0)),
+                (
+                    "found",
+                    models.JSONField(
+                        default=list, help_text="Each phrase's first question, it, and the words around."
+                    ),
+                ),
+                ("edits", models.BigIntegerField(default=0, help_text="Counts changes of the questions.")),
+            ],
+        ),
+        migrations.CreateModel(
             name="Classifier",
             fields=[
                 (

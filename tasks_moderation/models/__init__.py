@@ -1,4 +1,4 @@
-from tasks_moderation.models.desks import Classifier, Desk, Rule, Upload
+from tasks_moderation.models.desks import Classifier, Desk, PhraseSearch, Rule, Upload
 from tasks_moderation.models.postings import ExpertLabel, Label, Posting, RejectedBand, Report, Requester
 
 __all__ = [
@@ -6,6 +6,7 @@ __all__ = [
     "Desk",
     "ExpertLabel",
     "Label",
+    "PhraseSearch",
     "Posting",
     "RejectedBand",
     "Report",

@@ -97,3 +97,18 @@ class Upload(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+
+class PhraseSearch(models.Model):
+    """How far a tied project's questions have been searched for hard phrases, and what was found."""
+
+    project = models.OneToOneField(Project, models.CASCADE, primary_key=True, related_name="+")
+    phrases = models.CharField(max_length=64, help_text="A digest of those that were sought.")
+    last_question = models.BigIntegerField(default=0)
+    found = models.JSONField(
+        default=list, help_text="Each phrase's first question, it, and the words around."
+    )
+    edits = models.BigIntegerField(default=0, help_text="Counts changes of the questions.")
+
+    def __str__(self) -> str:
+        return str(self.project)

@@ -9,6 +9,7 @@ from workers.formats.errors import InputError
 from workers.hits import assignments, markup
 from workers.hits.assignments import Reply
 from workers.projects.models import Batch
+from workers.screening import decisions as rulings
 
 
 def truth(name):
@@ -80,6 +81,11 @@ def test_the_crowd_can_dispute_an_expert_and_a_constant_voter_does_not_count(des
     run_jobs()
     [disputed] = desk.postings.disagreements()
     assert (disputed, disputed.crowd_label, disputed.crowd_votes) == (mistake, "improper", 4)
+
+    lazy = desk.crowd_project.verdicts.filter(worker__external_id="lazy")
+    rulings.override(lazy, "retain", actor, "Known to us.")
+    run_jobs()
+    assert set(desk.postings.values_list("crowd_votes", flat=True)) == {5}
 
 
 def test_votes_on_an_unknown_posting_store_nothing(desk, actor):

@@ -109,6 +109,13 @@ def write(project: Project, rows: Mapping[str, Details]) -> None:
     signals.questions_changed.send(Project, project=project, question_ids=ids)
 
 
+def withdraw(project: Project, question_ids: Sequence[int]) -> None:
+    """Ask nobody else for their vote on these. Call inside a transaction."""
+    projects.lock(project)
+    project.questions.filter(pk__in=question_ids).update(withdrawn=True)
+    signals.questions_changed.send(Project, project=project, question_ids=question_ids)
+
+
 def columns(rows: Mapping[str, Details], fields: Sequence[str] = FIELDS) -> dict[str, list[Any]]:
     """Questions by id, as `bulk.insert` takes them."""
     return {"external_id": list(rows)} | {name: [row[name] for row in rows.values()] for name in fields}

@@ -81,7 +81,7 @@ def test_any_posting_scores_the_same_alone_or_among_others(model, postings):
 def test_facts_that_matter_only_in_combination_are_learned_and_named():
     def made(numbers):
         return [
-            Posting(str(n), "Tag", reward=[1, 500][n % 2], attributes={"kind": "ab"[n // 2 % 2]})
+            Posting(str(n), "Tag", reward=[1, 500][n % 2], features={"kind": "ab"[n // 2 % 2]})
             for n in numbers
         ]
 
@@ -95,9 +95,9 @@ def test_facts_that_matter_only_in_combination_are_learned_and_named():
 @pytest.mark.parametrize("name", ["requester_gender", "requesterAge"])
 def test_gender_and_age_count_only_when_turned_on(market, name, sensitive):
     postings, expert = market(60)
-    postings = [replace(each, attributes={name: expert[each.id]}) for each in postings]
+    postings = [replace(each, features={name: expert[each.id]}) for each in postings]
     model = train(postings, expert, options=TrainingOptions(sensitive=sensitive))
-    first, second = risks(model, [Posting("a", attributes={name: value}) for value in ("proper", "improper")])
+    first, second = risks(model, [Posting("a", features={name: value}) for value in ("proper", "improper")])
     assert (first != second) == sensitive
 
 
