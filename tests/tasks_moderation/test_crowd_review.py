@@ -88,6 +88,18 @@ def test_the_crowd_can_dispute_an_expert_and_a_constant_voter_does_not_count(des
     assert set(desk.postings.values_list("crowd_votes", flat=True)) == {5}
 
 
+def test_an_edit_closes_the_old_version_but_a_hit_that_has_it_can_be_finished(desk, actor, platform):
+    crowd_review.send(desk, [receive(desk, "a").pk], actor)
+    first, second = (platform.workers.create(external_id=name) for name in "12")
+    hit = assignments.request(desk.crowd_project, first).assignment
+    receive(desk, "a", "Something else entirely.")
+    assert assignments.request(desk.crowd_project, second).why == "nothing_left"
+    [asked] = assignments.questions(hit)
+    assert asked.options == ["proper", "improper"]
+    assert assignments.submit(hit, [Reply(asked.external_id, "proper")]).assignment.answers == 1
+    assert not desk.crowd_project.openings.exists()
+
+
 def test_votes_on_an_unknown_posting_store_nothing(desk, actor):
     receive(desk, "a")
     with pytest.raises(InputError, match="not here: 'b'"):

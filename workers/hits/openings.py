@@ -70,7 +70,9 @@ _COUNTS = """NOT EXISTS (
 _HIDDEN = "SELECT id FROM {Batch} WHERE project_id = %(project)s AND hidden"
 
 _FACTS = f"""
-SELECT q.id, q.external_id, CASE WHEN q.first_batch IN ({_HIDDEN}) THEN '[]' ELSE q.options END,
+SELECT q.id, q.external_id,
+    CASE WHEN q.first_batch IN ({_HIDDEN}) OR (q.withdrawn AND g.question_id IS NULL)
+        THEN '[]' ELSE q.options END,
     q.multiple, q.explanation <> '', g.question_id IS NOT NULL,
     COALESCE(e.label, ''), COALESCE(e.confidence, 0), COALESCE(e.tie, FALSE), COALESCE(e.answers, 0),
     COALESCE(e.mixture_difficulty, 0), COALESCE(e.mixture_difficulty_se, {SPREAD}),
