@@ -119,4 +119,7 @@ def settings(request: HttpRequest, desk: Desk) -> HttpResponse:
         configuration.update(desk, Actor.of(request), **form.cleaned_data)
         messages.success(request, "Saved.")
         return redirect(desk.url("settings"))
-    return render(request, desk, "settings", "Settings", "settings", form=form)
+    frame = "crowdqc/moderation/page.html"
+    return render(
+        request, desk, "crowdqc/admin/settings.html", "Settings", "settings", form=form, frame=frame
+    )

@@ -19,9 +19,12 @@ STATUSES = [status for status in Posting.Status.values if status != Posting.Stat
 _DOWNLOADED = ("id", "risk", "decision", "reasons", "status", "label", "requester", "title")
 
 
-def _page(request: HttpRequest, rows: PostingQuerySet) -> Page[Any]:
+def _page(request: HttpRequest, rows: PostingQuerySet, count: int | None = None) -> Page[Any]:
     """Ids are paged first, from an index, so that only one page of the wide rows is read."""
-    page: Page[Any] = Paginator(rows.values_list("pk", flat=True), PER_PAGE).get_page(request.GET.get("page"))
+    pages: Paginator[Any] = Paginator(rows.values_list("pk", flat=True), PER_PAGE)
+    if count is not None:
+        pages.count = count
+    page = pages.get_page(request.GET.get("page"))
     pks = list(page.object_list)
     found = Posting.objects.select_related("requester", "claimed_by").in_bulk(pks)
     page.object_list = [(found[pk], scoring.triggers(found[pk])) for pk in pks]
@@ -57,14 +60,19 @@ def _with_status(request: HttpRequest, rows: PostingQuerySet) -> PostingQuerySet
 def postings(request: HttpRequest, desk: Desk) -> HttpResponse:
     rows = _chosen(request, desk)
     counts = rows.aggregate(**{status: Count("pk", filter=Q(status=status)) for status in STATUSES})
+    total = sum(counts.values())
     return render(
         request,
         desk,
         "postings",
         "Postings",
         "postings",
-        page=_page(request, _with_status(request, rows).order_by("-pk")),
-        total=sum(counts.values()),
+        page=_page(
+            request,
+            _with_status(request, rows).order_by("-pk"),
+            counts.get(request.GET.get("status", ""), total),
+        ),
+        total=total,
         statuses=counts.items(),
     )
 

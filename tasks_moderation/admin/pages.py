@@ -73,7 +73,7 @@ def _open(page: _Page, request: HttpRequest, platform: int, **captured: Any) -> 
 def render(
     request: HttpRequest, desk: Desk, template: str, title: str, tab: str, **context: Any
 ) -> TemplateResponse:
-    """Its template extends `crowdqc/moderation/page.html`."""
+    """Its template extends `crowdqc/moderation/page.html`. One in that folder needs only its bare name."""
     tabs = [
         {"label": name.capitalize(), "url": desk.url(name), "here": name == tab}
         for name in _TABS
@@ -88,7 +88,7 @@ def render(
     ]
     return base.render(
         request,
-        f"crowdqc/moderation/{template}.html",
+        template if "/" in template else f"crowdqc/moderation/{template}.html",
         title,
         desk=desk,
         tabs=tabs,

@@ -22,13 +22,24 @@ class MethodOutcome:
     """Workers whom this method excludes and the flat gold rule would not."""
 
 
-def compare_methods(verdicts: Mapping[Method, Sequence[Verdict]]) -> list[MethodOutcome]:
-    """One outcome per method given, from each method's verdicts on the same workers. `gold` must be there."""
-    return [_outcome(method, verdicts[method], verdicts["gold"]) for method in METHODS if method in verdicts]
+def compare_methods(
+    verdicts: Mapping[Method, Sequence[Verdict]], weights: Sequence[int] | None = None
+) -> list[MethodOutcome]:
+    """One outcome per method given, from each method's verdicts on the same workers. `gold` must be there.
+
+    `weights` says how many workers each row stands for.
+    """
+    flat = verdicts["gold"]
+    weights = weights or [1] * len(flat)
+    return [_outcome(method, verdicts[method], flat, weights) for method in METHODS if method in verdicts]
 
 
-def _outcome(method: Method, own: Sequence[Verdict], flat: Sequence[Verdict]) -> MethodOutcome:
-    pairs = Counter(zip(own, flat, strict=True))
+def _outcome(
+    method: Method, own: Sequence[Verdict], flat: Sequence[Verdict], weights: Sequence[int]
+) -> MethodOutcome:
+    pairs: Counter[tuple[Verdict, Verdict]] = Counter()
+    for verdict, flat_verdict, weight in zip(own, flat, weights, strict=True):
+        pairs[verdict, flat_verdict] += weight
     counts = {verdict: sum(pairs[verdict, other] for other in VERDICTS) for verdict in VERDICTS}
     cleared = sum(pairs[verdict, "exclude"] for verdict in CLEARED)
     return MethodOutcome(

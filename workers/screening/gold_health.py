@@ -5,7 +5,7 @@ from collections.abc import Collection
 from django.db import transaction
 from django.db.models import QuerySet
 
-from workers.platforms import audit
+from workers.platforms import audit, compiled
 from workers.platforms.audit import Actor
 from workers.projects import gold, projects
 from workers.projects.models import GoldQuestion, Project
@@ -20,14 +20,22 @@ def suspect(project: Project) -> QuerySet[Estimate]:
     return _gold(project).filter(flags__contains=SUSPECT)
 
 
-def flagged(project: Project, flag: str) -> QuerySet[Estimate]:
-    return _gold(project).filter(flags__contains=flag).order_by("-answers", "pk")
+def flagged(project: Project, flags: Collection[str]) -> dict[str, list[int]]:
+    """For each flag, the ids of the gold's estimates that have it, the most answered first."""
+    rows = list(_gold(project).order_by("-answers", "pk").values_list("pk", "flags"))
+    return {flag: [pk for pk, own in rows if flag in own.split()] for flag in flags}
 
 
 def candidates(project: Project) -> list[Estimate]:
     """Questions sure enough to become gold, at even steps from the easiest to the hardest."""
-    sure = Estimate.objects.of(project).filter(flags__contains=CANDIDATE, question__gold=None)
-    ids = list(sure.order_by("mixture_difficulty", "pk").values_list("pk", flat=True))
+    sure = Estimate.objects.of(project).filter(flags__contains=CANDIDATE)
+    # Found from the listing index alone, which lacks the difficulty that they are then sorted by.
+    found = list(sure.exclude(question__in=project.gold.values("pk")).values_list("pk", flat=True))
+    ids = list(
+        Estimate.objects.filter(compiled.among("pk", found))
+        .order_by("mixture_difficulty", "pk")
+        .values_list("pk", flat=True)
+    )
     count = min(len(ids), CANDIDATES_OFFERED)
     chosen = Estimate.objects.filter(
         pk__in=[ids[(2 * n + 1) * len(ids) // (2 * count)] for n in range(count)]

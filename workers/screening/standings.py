@@ -3,11 +3,10 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any
 
-from django.db.models import Count, F, Sum
+from django.db.models import Count, F, OuterRef, Q, Subquery, Sum
 
-from workers.projects.models import Project
+from workers.projects.models import Project, Worker
 from workers.report.comparison import MethodOutcome, compare_methods
 from workers.screening import runs
 from workers.screening.models import Standing, Verdict
@@ -16,34 +15,44 @@ from workers.screening.sampling import sample
 from workers.stats import live
 from workers.stats.policy import Method, Policy
 
-PROPOSED = "proposed"
 MOST_PREVIEWED = 2_500
 
 
 def counts(project_ids: Iterable[int]) -> dict[int, Counter[str]]:
-    """Workers by project and verdict. Those under `PROPOSED` are counted under `exclude` too."""
+    """Workers by project and verdict."""
     found: dict[int, Counter[str]] = defaultdict(Counter)
-    rows = Verdict.objects.filter(project__in=project_ids).values_list("project", "value", "enforced")
-    for project, value, enforced, count in rows.annotate(Count("pk")):
-        found[project][value] += count
-        if value == Standing.EXCLUDE and not enforced:
-            found[project][PROPOSED] += count
+    rows = Verdict.objects.filter(project__in=project_ids).values_list("project", "value")
+    for project, value, count in rows.annotate(workers=Count("*")):
+        found[project][value] = count
     return found
 
 
-def wrongful_exclusions(project: Project) -> float:
+@dataclass(frozen=True)
+class Summary:
+    counts: Counter[str]
+    """Workers by the verdict in force."""
+    proposed: int
+    wrongful: float
     """How many of the excluded, proposed or enforced, the mixture expects to be honest."""
-    excluded = project.verdicts.filter(value=Standing.EXCLUDE)
-    return excluded.aggregate(honest=Sum(1 - F("p_fraud"), default=0.0))["honest"]
+    outcomes: dict[Method, MethodOutcome]
+    """What each method makes of the workers, whatever operators have ruled."""
 
 
-def side_by_side(project: Project) -> dict[Method, MethodOutcome]:
-    """What each method makes of the project's workers, whatever operators have ruled."""
-    verdicts: dict[Method, list[Any]] = {method: [] for method in METHOD_FIELDS}
-    for *pattern, count in project.verdicts.values_list(*METHOD_FIELDS.values()).annotate(Count("pk")):
-        for column, verdict in zip(verdicts.values(), pattern, strict=True):
-            column += [verdict] * count
-    return {outcome.method: outcome for outcome in compare_methods(verdicts)}
+def summary(project: Project) -> Summary:
+    """Read in one pass over the listing index, in its order."""
+    groups = project.verdicts.values(*METHOD_FIELDS.values(), "value", "enforced")
+    honest = Sum(1 - F("p_fraud"), filter=Q(value=Standing.EXCLUDE), default=0.0)
+    rows = list(groups.annotate(workers=Count("*"), honest=honest))
+    counts: Counter[str] = Counter()
+    for row in rows:
+        counts[row["value"]] += row["workers"]
+    verdicts = {method: [row[field] for row in rows] for method, field in METHOD_FIELDS.items()}
+    return Summary(
+        counts,
+        sum(row["workers"] for row in rows if row["value"] == Standing.EXCLUDE and not row["enforced"]),
+        sum(row["honest"] for row in rows),
+        {each.method: each for each in compare_methods(verdicts, [row["workers"] for row in rows])},
+    )
 
 
 @dataclass(frozen=True)
@@ -65,7 +74,9 @@ def moves(project: Project, policy: Policy) -> tuple[list[Move], int]:
     run = runs.current(project)
     chosen, each = sample(project.verdicts.all(), project.verdicts.count(), MOST_PREVIEWED)
     stored = Verdict.objects.filter(pk__in=chosen.values("pk"))
-    rows = list(stored.values_list("pk", "worker__external_id", "computed", "ruling", "state"))
+    # Joined, the names of all the workers would be read for the sake of these few.
+    name = Subquery(Worker.objects.filter(pk=OuterRef("worker")).values("external_id"))
+    rows = list(stored.values_list("pk", name, "computed", "ruling", "state"))
     if run is None or not rows:
         return [], 1
     ids, names, computed, rulings, states = zip(*rows, strict=True)

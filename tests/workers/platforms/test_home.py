@@ -28,3 +28,11 @@ def test_staff_on_no_team_are_told_so(client, django_user_model):
     user = django_user_model.objects.create(username="new", is_staff=True)
     client.force_login(user, "django.contrib.auth.backends.ModelBackend")
     assert "not on any platform" in client.get("/admin/").text
+
+
+def test_more_describes_the_pages_that_a_role_may_see_and_the_menu_lacks(member):
+    def names(role):
+        return [name for name, _, _ in member(role).get("/admin/all/").context["pages"]]
+
+    assert names("administrator") == ["Audit log", "Imports", "Jobs", "Platforms", "Team members", "Workers"]
+    assert "Team members" not in names("read-only")

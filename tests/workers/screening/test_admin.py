@@ -11,7 +11,7 @@ from workers.projects.admin.pages import url
 from workers.projects.models import Batch
 from workers.report.tables import LABEL_COLUMNS, WORKER_COLUMNS
 from workers.screening import decisions
-from workers.screening.admin import listing
+from workers.screening.admin import listing, overview
 from workers.screening.models import Verdict
 
 QUEUE = reverse("admin:crowdqc_screening_verdict_changelist")
@@ -202,3 +202,22 @@ def test_a_large_crowd_is_previewed_from_a_sample_and_the_page_says_so(operator,
     assert "estimated from" not in exact.text
     assert "estimated from one worker in 3" in estimated.text
     assert estimated.context["moved"] == pytest.approx(exact.context["moved"], rel=0.25)
+
+
+def test_too_many_matches_to_sort_are_cut_short_and_the_page_says_so(operator, screened, monkeypatch):
+    def search(**query):
+        reply = operator.get(url("questions", screened), {"q": "1", "show": "other"} | query)
+        return "Only the first" in reply.text, reply.context["rows"]
+
+    cut, by_difficulty = search(order="easy")
+    assert (cut, len(by_difficulty)) == (False, len(search()[1]))
+    assert by_difficulty == sorted(by_difficulty, key=lambda row: row[1].difficulty)
+    monkeypatch.setattr("workers.screening.admin.questions.MOST_MATCHES_SORTED", 2)
+    assert search(order="easy") == (True, [row for row in by_difficulty if row in search()[1][:2]])
+    assert search()[0] is False
+
+
+def test_a_chart_is_not_thinned_out_by_rows_that_it_leaves_out(screened, monkeypatch):
+    monkeypatch.setattr(overview, "MOST_CHARTED", 40)
+    [drawn] = overview._for_chart(screened.verdicts.all(), 10_000, ability=float)
+    assert sorted(drawn) == sorted(screened.verdicts.values_list("ability", flat=True))

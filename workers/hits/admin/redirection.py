@@ -17,6 +17,7 @@ from workers.formats.errors import InputError, quoted
 from workers.formats.report import counted
 from workers.hits import accuracy, progress, redirection
 from workers.hits.models import Opening, WorkSettings
+from workers.platforms import compiled
 from workers.platforms.audit import Actor
 from workers.platforms.roles import Right
 from workers.projects.admin import pages
@@ -55,30 +56,36 @@ def _scale(project: Project) -> str:
     return ""
 
 
-def _groups(project: Project) -> dict[str, QuerySet[Worker]]:
+def _groups(project: Project) -> dict[str, set[int]]:
+    """Workers' ids. As conditions on workers, each group would cost a pass over all of them."""
     places, verdicts = project.participations, project.verdicts
-    by_verdict = Q(pk__in=verdicts.filter(value=Standing.REDIRECT).values("worker"))
-    by_hand = Q(pk__in=places.filter(redirected=True).values("worker"))
-    eased = Q(pk__in=project.assignments.filter(redirected=True).values("worker"))
-    quiet = places.filter(sent_to=None).exclude(last_submitted_at__gt=timezone.now() - IDLE_AFTER)
-    turned_away = Q(pk__in=places.filter(turned_away_at__isnull=False, sent_to=None).values("worker"))
-    workers = Worker.objects.exclude(pk__in=verdicts.filter(enforced=True).values("worker"))
-    redirected = by_verdict | by_hand
-    return {
-        "redirected": workers.filter(redirected),
-        "idle": workers.filter(turned_away | redirected & Q(pk__in=quiet.values("worker"))),
-        "moved-up": workers.filter(
-            eased, pk__in=verdicts.filter(value=Standing.RETAIN).values("worker")
-        ).exclude(by_hand),
+    by_hand = _workers(places.filter(redirected=True))
+    redirected = _workers(verdicts.filter(value=Standing.REDIRECT)) | by_hand
+    eased = verdicts.filter(worker__in=project.assignments.filter(redirected=True).values("worker"))
+    quiet = Q(compiled.among("worker", list(redirected))) & ~Q(
+        last_submitted_at__gt=timezone.now() - IDLE_AFTER
+    )
+    groups = {
+        "redirected": redirected,
+        "idle": _workers(places.filter(Q(turned_away_at__isnull=False) | quiet, sent_to=None)),
+        "moved-up": {pk for pk, value in eased.values_list("worker", "value") if value == Standing.RETAIN}
+        - by_hand,
     }
+    shut_out = _workers(verdicts.filter(value=Standing.EXCLUDE, enforced=True))
+    return {name: ids - shut_out for name, ids in groups.items()}
+
+
+def _workers(rows: QuerySet[Any]) -> set[int]:
+    return set(rows.values_list("worker", flat=True))
 
 
 @pages.project_page("redirection/", "redirection", tab="Redirection", order=40)
 def redirection_page(request: HttpRequest, project: Project) -> HttpResponse:
     groups = _groups(project)
     show = request.GET["show"] if request.GET.get("show") in groups else "redirected"
-    page = Paginator(groups[show].order_by("pk"), _PAGE_SIZE).get_page(request.GET.get("page"))
-    ids = [worker.pk for worker in page]
+    page = Paginator(sorted(groups[show]), _PAGE_SIZE).get_page(request.GET.get("page"))
+    ids = list(page)
+    workers = Worker.objects.filter(pk__in=ids).order_by("pk")
     verdicts = {each.worker_id: each for each in project.verdicts.filter(worker__in=ids)}
     places = {
         each.worker_id: each
@@ -93,9 +100,9 @@ def redirection_page(request: HttpRequest, project: Project) -> HttpResponse:
         "crowdqc/hits/admin/redirection.html",
         "Redirection",
         show=show,
-        counts=[page.paginator.count if name == show else each.count() for name, each in groups.items()],
+        counts=list(map(len, groups.values())),
         page=page,
-        rows=[(each, verdicts.get(each.pk), places.get(each.pk), scores[each.pk]) for each in page],
+        rows=[(each, verdicts.get(each.pk), places.get(each.pk), scores[each.pk]) for each in workers],
         together=scores[None],
         settings=settings,
         easy=easy,

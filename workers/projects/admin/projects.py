@@ -93,4 +93,5 @@ def settings_page(request: HttpRequest, project: Project) -> HttpResponse:
         projects.update(project, Actor.of(request), **form.cleaned_data)
         messages.success(request, "The settings are saved.")
         return redirect(project)
-    return pages.render(request, project, "crowdqc/projects/settings.html", "Settings", form=form)
+    frame = "crowdqc/projects/page.html"
+    return pages.render(request, project, "crowdqc/admin/settings.html", "Settings", form=form, frame=frame)

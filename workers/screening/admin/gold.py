@@ -16,6 +16,7 @@ from workers.projects.admin import pages
 from workers.projects.models import Project
 from workers.report.glossary import flag_term
 from workers.screening import gold_health, runs
+from workers.screening.models import Estimate
 
 SHOWN = 20
 FLAGS = ("all_wrong", "undiscriminating", "overexposed", "all_right", "unlinked", "weak_link")
@@ -25,9 +26,10 @@ ALERTS = ("no_gold", "gold_too_hard", "gold_disagrees", "gold_gap", "unlinked_gr
 @pages.project_page("gold/", "gold", tab="Gold", order=22)
 def health(request: HttpRequest, project: Project) -> HttpResponse:
     run = runs.current(project)
-    groups = [
-        (flag_term(flag), Paginator(gold_health.flagged(project, flag), SHOWN).page(1)) for flag in FLAGS
-    ]
+    flagged = {flag: ids for flag, ids in gold_health.flagged(project, FLAGS).items() if ids}
+    shown = Estimate.objects.select_related("question").in_bulk(
+        [pk for ids in flagged.values() for pk in ids[:SHOWN]]
+    )
     return pages.render(
         request,
         project,
@@ -37,7 +39,10 @@ def health(request: HttpRequest, project: Project) -> HttpResponse:
         count=project.gold.count(),
         alerts=[alert for alert in run.alerts if alert["code"] in ALERTS] if run else [],
         suspect=Paginator(gold_health.suspect(project), SHOWN).page(1),
-        groups=[(term, page) for term, page in groups if page.paginator.count],
+        groups=[
+            (flag_term(flag), len(ids), [shown[pk] for pk in ids if pk in shown][:SHOWN])
+            for flag, ids in flagged.items()
+        ],
         candidates=gold_health.candidates(project),
     )
 

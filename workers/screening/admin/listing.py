@@ -54,12 +54,13 @@ _GROUPS: dict[str, dict[str, tuple[str, Q]]] = {
 _FILTERS = {name: condition for group in _GROUPS.values() for name, (_, condition) in group.items()}
 
 _ORDERS = {
-    "risk": ("Likeliest cheats first", F("p_fraud").desc(nulls_last=True)),
-    "honest": ("Likeliest honest first", F("p_fraud").asc(nulls_last=True)),
-    "ability": ("Ablest first", F("ability").desc(nulls_last=True)),
-    "answers": ("Most answers first", F("answers").desc()),
-    "recent": ("Latest change first", F("changed_at").desc()),
-    "id": ("By id", F("worker__external_id").asc()),
+    "risk": ("Likeliest cheats first", [F("p_fraud").desc(nulls_last=True)]),
+    "honest": ("Likeliest honest first", [F("p_fraud").asc(nulls_last=True)]),
+    "ability": ("Ablest first", [F("ability").desc(nulls_last=True)]),
+    "answers": ("Most answers first", [F("answers").desc()]),
+    "recent": ("Latest change first", [F("changed_at").desc()]),
+    # Ids belong to a platform, and this is the order of their index.
+    "id": ("By id", [F("worker__platform_id").asc(), F("worker__external_id").asc()]),
 }
 
 
@@ -84,7 +85,7 @@ class FilterForm(forms.Form):
         if search := self.cleaned_data["q"]:
             verdicts = verdicts.filter(worker__external_id__icontains=search)
         order = _ORDERS[self.cleaned_data["order"] or "risk"][1]
-        return verdicts.filter(_FILTERS[self.cleaned_data["show"] or "all"]).order_by(order, "pk")
+        return verdicts.filter(_FILTERS[self.cleaned_data["show"] or "all"]).order_by(*order, "pk")
 
 
 @pages.project_page("workers/", "workers", tab="Workers", order=10)

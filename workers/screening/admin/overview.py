@@ -25,8 +25,7 @@ DOWNLOADS = {"workers": exports.workers, "labels": exports.labels, "questions": 
 
 @pages.project_page("overview/", "overview", tab="Overview", order=0)
 def overview(request: HttpRequest, project: Project) -> HttpResponse:
-    run, counts = runs.current(project), standings.counts([project.pk])[project.pk]
-    outcomes = standings.side_by_side(project)
+    run, summary = runs.current(project), standings.summary(project)
     policy = (run or project).policy
     return pages.render(
         request,
@@ -35,14 +34,14 @@ def overview(request: HttpRequest, project: Project) -> HttpResponse:
         "Overview",
         job=runs.job_to_show(project),
         run=run,
-        screened=bool(run and run.answers + run.live_answers and counts),
+        screened=bool(run and run.answers + run.live_answers and summary.counts),
         gold_alerts=(*gold.ALERTS, "suspect_keys"),
-        proposed=counts[standings.PROPOSED],
-        tiles=[(value, term, counts[value]) for value, term in VERDICT_TERMS.items()],
-        wrongful=standings.wrongful_exclusions(project),
-        outcomes=outcomes.values(),
+        proposed=summary.proposed,
+        tiles=[(value, term, summary.counts[value]) for value, term in VERDICT_TERMS.items()],
+        wrongful=summary.wrongful,
+        outcomes=summary.outcomes.values(),
         policy=policy,
-        against_flat_rule=against_flat_rule(outcomes, policy),
+        against_flat_rule=against_flat_rule(summary.outcomes, policy),
         panels=[panel(request, project) for panel in pages.panels],
     )
 
@@ -58,20 +57,28 @@ def screen_now(request: HttpRequest, project: Project) -> HttpResponse:
 def ability_map(request: HttpRequest, project: Project) -> HttpResponse:
     from workers.report import charts  # Spares every other page the import of matplotlib.
 
-    abilities, values = _for_chart(project.verdicts.filter(answers__gt=0), ability=float, value=object)
-    answered, keys = Estimate.objects.of(project).filter(answers__gt=0), project.gold.values("pk")
-    [gold] = _for_chart(answered.filter(question__in=keys), difficulty=float)
-    [other] = _for_chart(answered.exclude(question__in=keys), difficulty=float)
+    verdicts, keys = project.verdicts, project.gold.values("pk")
+    abilities, values = _for_chart(
+        verdicts.filter(answers__gt=0), verdicts.count(), ability=float, value=object
+    )
+    answered = Estimate.objects.of(project).filter(answers__gt=0)
+    [gold] = _for_chart(answered.filter(question__in=keys), keys.count(), difficulty=float)
+    [other] = _for_chart(answered.exclude(question__in=keys), project.questions.count(), difficulty=float)
     difficulties, is_gold = np.concatenate([gold, other]), np.repeat([True, False], [len(gold), len(other)])
     return responses.chart(
         request, lambda theme: charts.ability_map(abilities, values, difficulties, is_gold, theme)
     )
 
 
-def _for_chart(rows: QuerySet[Any], **types: type) -> list[Any]:
-    """An array for each field. Of many rows, a sample is repeated to stand for them all."""
-    chosen, each = sample(rows, rows.count(), MOST_CHARTED)
+def _for_chart(rows: QuerySet[Any], at_most: int, **types: type) -> list[Any]:
+    """An array for each field. Of many rows, a sample is repeated to stand for them all.
+
+    `at_most` bounds their number, which would take as long to count as the sample takes to draw.
+    """
+    chosen, each = sample(rows, at_most, MOST_CHARTED)
     table = np.array(list(chosen.values_list(*types)), list(types.items()))
+    if each > 1 and len(table) < MOST_CHARTED / 4 and (count := rows.count()) < at_most / 2:
+        return _for_chart(rows, count, **types)
     return [table[field].repeat(each) for field in types]
 
 

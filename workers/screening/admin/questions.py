@@ -11,7 +11,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 
 from workers.formats.errors import InputError
-from workers.platforms import roles
+from workers.platforms import compiled, roles
 from workers.platforms.audit import Actor
 from workers.platforms.roles import Right
 from workers.projects import gold
@@ -24,6 +24,7 @@ from workers.stats.policy import CLEARED
 
 PAGE_SIZE = 50
 LABELS_SHOWN = 100
+MOST_MATCHES_SORTED = 10_000
 
 buttons: list[Callable[[HttpRequest, Project, Question | None], str]] = []
 """Each returns rendered HTML for the heading of a question's page or, with None, of the list."""
@@ -51,6 +52,9 @@ class FilterForm(forms.Form):
     show = forms.ChoiceField(required=False, choices=[(name, label) for name, (label, _) in _FILTERS.items()])
     order = forms.ChoiceField(required=False, choices=[(name, label) for name, (label, _) in _ORDERS.items()])
 
+    sorted_only = 0
+    """How many of the matches are listed, where there were too many to sort."""
+
     def question_ids(self, project: Project) -> QuerySet[Any, int]:
         """Going by estimates leaves out the questions that the screening has yet to reach."""
         questions = Question.objects.of(project)
@@ -58,17 +62,28 @@ class FilterForm(forms.Form):
             return questions.none().order_by("pk").values_list("pk", flat=True)
         search, show, order = (self.cleaned_data[name] for name in ("q", "show", "order"))
         condition, ordering = _FILTERS[show or "all"][1], _ORDERS[order or "id"][1]
-        matches = Q(external_id__icontains=search) | Q(text__icontains=search) if search else Q()
-        rows: QuerySet[Any]
-        if condition or ordering:
-            rows, key = Estimate.objects.of(project).filter(condition), "question_id"
-            rows = rows.filter(question__in=project.questions.filter(matches)) if search else rows
+        if search:
+            questions = questions.filter(Q(external_id__icontains=search) | Q(text__icontains=search))
+        found = questions.filter(_of_kind(project, show, "pk")).order_by("pk").values_list("pk", flat=True)
+        if not (condition or ordering):
+            return found
+        estimates = Estimate.objects.of(project).filter(condition)
+        if not search:
+            estimates = estimates.filter(_of_kind(project, show, "question"))
+        elif condition:
+            estimates = estimates.filter(question__in=questions.values("pk"))
         else:
-            rows, key = questions.filter(matches), "pk"
-        if show in ("gold", "other"):
-            gold = Q((f"{key}__in", project.gold.values("pk")))
-            rows = rows.filter(gold if show == "gold" else ~gold)
-        return rows.order_by(*filter(None, [ordering]), key).values_list(key, flat=True)
+            ids = list(found[: MOST_MATCHES_SORTED + 1])
+            self.sorted_only = MOST_MATCHES_SORTED if len(ids) > MOST_MATCHES_SORTED else 0
+            estimates = estimates.filter(compiled.among("question", ids[:MOST_MATCHES_SORTED]))
+        return estimates.order_by(*filter(None, [ordering]), "question_id").values_list(
+            "question_id", flat=True
+        )
+
+
+def _of_kind(project: Project, show: str, key: str) -> Q:
+    gold = Q((f"{key}__in", project.gold.values("pk")))
+    return {"gold": gold, "other": ~gold}.get(show, Q())
 
 
 @pages.project_page("questions/", "questions", tab="Questions", order=20)
