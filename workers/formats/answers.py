@@ -10,6 +10,7 @@ import polars as pl
 
 from workers.formats import exports, mapping, unpivoting
 from workers.formats.choices import split_choices
+from workers.formats.coding import Coded, coded
 from workers.formats.errors import ChoiceNeeded, quoted
 from workers.formats.gold import Gold, collect, match_gold, read_gold
 from workers.formats.layout import Layout
@@ -18,7 +19,7 @@ from workers.formats.reading import Source, read_table
 from workers.formats.repeats import standing_rows
 from workers.formats.report import ImportReport
 from workers.formats.spellings import loose
-from workers.formats.unpivoting import NAMES, coded
+from workers.formats.unpivoting import NAMES
 
 
 @dataclass(frozen=True)
@@ -45,11 +46,7 @@ class AnswerFile:
 
     def columns(self) -> dict[str, Any]:
         """The arguments of `Answers.from_columns`."""
-        # Indexing shares one string per name, where `to_list` would make one per answer.
-        cells = {
-            name: np.array(self.names(name), dtype=object)[self.frame[name].to_physical().to_numpy()].tolist()
-            for name in NAMES
-        }
+        cells = {name: Coded(self.names(name), self.frame[name].to_physical().to_numpy()) for name in NAMES}
         times = {name: self.frame[name].to_numpy() for name in ("seconds", "submitted_at")}
         return cells | times | {"gold": self.gold, "options": self.options, "scale": self.scale}
 

@@ -3,6 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from workers.formats.ordering import stable_order
+
 RULE = (
     "Of a worker's conflicting answers to one question, the latest is kept. "
     "Without times it is the one given most often, and then the first in sort order."
@@ -22,14 +24,16 @@ def standing_rows(
     if not len(question):
         return np.empty(0, dtype=np.intp)
     pair = question.astype(np.int64) * (int(worker.max()) + 1) + worker
-    order = np.argsort(pair)
-    first = np.diff(pair[order], prepend=-1) != 0
+    order = stable_order(pair)
+    ordered = pair[order]
+    first = np.append(True, ordered[1:] != ordered[:-1])
     # Only the repeated pairs need ranking, and they are usually few.
     repeated = ~(first & np.append(first[1:], True))
-    if repeated.any():
-        rows = order[repeated]
-        choice = np.cumsum(first[repeated]) * (int(label.max()) + 1) + label[rows]
-        _, inverse, counts = np.unique(choice, return_inverse=True, return_counts=True)
-        time = np.zeros(len(rows)) if submitted_at is None else np.nan_to_num(submitted_at[rows], nan=-np.inf)
-        order[repeated] = rows[np.lexsort((label[rows], -counts[inverse], -time, pair[rows]))]
+    if not repeated.any():
+        return order
+    rows = order[repeated]
+    choice = np.cumsum(first[repeated]) * (int(label.max()) + 1) + label[rows]
+    _, inverse, counts = np.unique(choice, return_inverse=True, return_counts=True)
+    time = np.zeros(len(rows)) if submitted_at is None else np.nan_to_num(submitted_at[rows], nan=-np.inf)
+    order[repeated] = rows[np.lexsort((label[rows], -counts[inverse], -time, pair[rows]))]
     return order[first]

@@ -98,11 +98,6 @@ def _pairs(long: Table, column: str, where: pl.Expr) -> list[tuple[str, str]]:
     return rows.unique().collect().rows()
 
 
-def coded(cells: pl.Series) -> pl.Series:
-    """Text as an enum whose codes follow the sort order."""
-    return cells.cast(pl.Enum(cells.unique().cast(pl.String).sort()))
-
-
 def _chosen(table: Table, name: str, found: str | None) -> str | None:
     return None if name == "none" else named(table, name) if name else found
 

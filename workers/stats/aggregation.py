@@ -10,7 +10,7 @@ from workers.stats.choices import Choices
 from workers.stats.dawid_skene import dawid_skene, vote_shares
 from workers.stats.labelling import label_table
 from workers.stats.results import LabelTable, Progress
-from workers.stats.screening import screen
+from workers.stats.screening import default_labels
 
 Aggregation = Literal["default", "majority", "dawid-skene"]
 AGGREGATIONS: tuple[Aggregation, ...] = get_args(Aggregation)
@@ -21,7 +21,7 @@ def aggregate(answers: Answers, method: str = "default", progress: Progress | No
     if method not in AGGREGATIONS:
         raise InputError(f"Unknown method {method!r}. Choose one of: {', '.join(AGGREGATIONS)}.")
     if method == "default" or not len(answers):
-        return screen(answers, progress=progress).labels
+        return default_labels(answers, progress)
     choices = Choices.from_answers(answers)
     if method == "majority":
         cell = choices.find(answers.question, answers.label)

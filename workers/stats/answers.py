@@ -9,7 +9,9 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from workers.formats.coding import Coded
 from workers.formats.errors import InputError
+from workers.formats.ordering import distinct
 from workers.formats.repeats import standing_rows
 
 Codes = NDArray[np.intp]
@@ -65,31 +67,42 @@ class Answers:
             )
         keys = {name: [key] if isinstance(key, str) else key for name, key in (gold or {}).items()}
         options = options or {}
-        questions = _numbered(chain(question, keys, options))
-        workers = _numbered(worker)
-        labels = _numbered(filter(None, chain(label, scale, *keys.values(), *options.values())))
-        q, w, chosen = _coded(question, questions), _coded(worker, workers), _coded(label, labels | {"": -1})
-        times = _column(submitted_at, size, np.nan)
-        rows = np.flatnonzero(chosen >= 0)
-        rows = rows[standing_rows(q[rows], w[rows], chosen[rows], times[rows])]
+        asked, question_code = Coded.of(question).including([*keys, *options])
+        voters = Coded.of(worker)
+        # The empty label sorts first, so one less than its code is −1.
+        given, label_code = Coded.of(label).including({"", *scale}.union(*keys.values(), *options.values()))
+        q, w, chosen = asked.codes, voters.codes, np.subtract(given.codes, 1, dtype=np.intp)
+        times = None if submitted_at is None else _column(submitted_at, size, np.nan)
+        if chosen.min(initial=0) < 0:
+            rows = np.flatnonzero(chosen >= 0)
+            rows = rows[standing_rows(q[rows], w[rows], chosen[rows], None if times is None else times[rows])]
+        else:
+            rows = standing_rows(q, w, chosen, times)
+
+        def codes(names: Iterable[str], code: Mapping[str, int]) -> Codes:
+            return np.fromiter(map(code.__getitem__, names), dtype=np.intp)
 
         def pairs(table: Mapping[str, Collection[str]]) -> Codes:
-            found = {(questions[name], labels[each]) for name in table for each in table[name] if each}
-            return np.array(sorted(found), dtype=np.intp).reshape(-1, 2)
+            owner = codes(table, question_code).repeat([len(each) for each in table.values()])
+            offered, width = codes(chain(*table.values()), label_code) - 1, len(given.names)
+            return np.column_stack(np.divmod(distinct((owner * width + offered)[offered >= 0])[0], width))
+
+        def kept(values: ArrayLike | None, missing: float | bool) -> NDArray:
+            return np.full(len(rows), missing) if values is None else _column(values, size, missing)[rows]
 
         return cls(
-            questions=tuple(questions),
-            workers=tuple(workers),
-            labels=tuple(labels),
-            question=q[rows],
-            worker=w[rows],
+            questions=tuple(asked.names),
+            workers=tuple(voters.names),
+            labels=tuple(given.names[1:]),
+            question=q[rows].astype(np.intp, copy=False),
+            worker=w[rows].astype(np.intp, copy=False),
             label=chosen[rows],
-            seconds=_column(seconds, size, np.nan)[rows],
-            submitted_at=times[rows],
-            judged=_column(judged, size, True)[rows],
+            seconds=kept(seconds, np.nan),
+            submitted_at=kept(times, np.nan),
+            judged=kept(judged, True),
             gold=pairs(keys),
             options=pairs(options),
-            scale=_coded(scale, labels),
+            scale=codes(scale, label_code) - 1,
         )
 
     def __len__(self) -> int:
@@ -103,20 +116,14 @@ class Answers:
     @cached_property
     def right(self) -> Mask:
         """Per answer: whether it is an accepted answer to a gold question."""
-        width = len(self.labels)
-        return np.isin(self.question * width + self.label, self.gold[:, 0] * width + self.gold[:, 1])
+        width, right = len(self.labels), self.is_gold[self.question]
+        given = self.question[right] * width + self.label[right]
+        right[right.copy()] = np.isin(given, self.gold[:, 0] * width + self.gold[:, 1])
+        return right
 
 
-def _numbered(names: Iterable[str]) -> dict[str, int]:
-    return {name: code for code, name in enumerate(sorted(set(names)))}
-
-
-def _coded(names: Sequence[str], codes: Mapping[str, int]) -> Codes:
-    return np.fromiter(map(codes.__getitem__, names), dtype=np.intp, count=len(names))
-
-
-def _column(values: ArrayLike | None, size: int, missing: float | bool) -> NDArray:
-    column = np.full(size, missing) if values is None else np.asarray(values, dtype=type(missing))
+def _column(values: ArrayLike, size: int, missing: float | bool) -> NDArray:
+    column = np.asarray(values, dtype=type(missing))
     if column.shape != (size,):
         raise InputError(f"The columns differ in length: {size} answers against {column.size} values.")
     return column if isinstance(missing, bool) else np.where(np.isfinite(column), column, np.nan)

@@ -1,10 +1,14 @@
 """Dawid and Skene (1979): the true labels and a confusion matrix per worker, by expectation-maximisation."""
 
+from collections.abc import Callable
+from dataclasses import dataclass
+
 import numpy as np
-from scipy.sparse import csr_array
+from scipy.sparse import csc_array, csr_array
 
 from workers.stats.answers import Answers, Codes, Floats, Mask
 from workers.stats.choices import REST, Choices
+from workers.stats.cores import serial_blas
 from workers.stats.results import Progress
 
 _MOST_ROUNDS = 100
@@ -16,29 +20,51 @@ _CANDIDATES = 32
 """Of a question's labels, only this many of the most chosen can be the true one. It keeps the work linear."""
 
 
+@dataclass(frozen=True)
+class _Confusions:
+    """The entries of all the workers' matrices, and how they bear on the cells."""
+
+    seen: Callable[[Floats], Floats]
+    """From each cell's chance of being true to each entry's expected answers."""
+    support: Callable[[Floats], Floats]
+    """From each entry's log-rate to each cell's log-likelihood."""
+    row: Codes
+    diagonal: Mask
+    """Both per entry."""
+    candidate: Mask
+    """Per cell: whether its question's votes are weighed for it."""
+
+
+@serial_blas()
 def dawid_skene(answers: Answers, choices: Choices, progress: Progress | None = None) -> Floats:
     """Per cell: its chance of being true. Gold is held at its key."""
     cell = choices.find(answers.question, answers.label)
     counts = np.bincount(cell, minlength=len(choices))
     allowed = np.where(choices.label == REST, -np.inf, choices.log_prior())
     truth = vote_shares(choices, counts)
-    meets, row, diagonal = _confusions(answers, choices, counts, np.isfinite(allowed))
-    met = meets.T
-    allowed[(np.diff(meets.indptr) == 0) & (choices.total(counts) > 0)[choices.question]] = -np.inf
-    allowed[np.isinf(choices.highest(allowed))[choices.question]] = 0
-    voted = (choices.total(counts) > 0)[choices.question]
-    options, imagined = choices.options.mean(), _SMOOTHING + _GOODWILL * diagonal
+    # A worker's matrix is kept whole where it is small, and otherwise only the entries that they can meet.
+    whole = choices.shared and len(answers.workers) * choices.labels <= len(answers)
+    found = _whole(answers, choices) if whole else _sparse(answers, choices, counts, np.isfinite(allowed))
+    voted = choices.spread(choices.total(counts) > 0)
+    allowed[voted & ~found.candidate] = -np.inf
+    allowed[choices.spread(np.isinf(choices.highest(allowed)))] = 0
+    options, imagined = choices.options.mean(), _SMOOTHING + _GOODWILL * found.diagonal
+    by_label = csc_array(
+        (voted * 1.0, choices.label + 1, np.arange(len(choices) + 1)), (choices.labels + 1, len(choices))
+    )
     for done in range(_MOST_ROUNDS):
-        seen = met @ truth
-        rate = (seen + imagined) / (np.bincount(row, seen) + _SMOOTHING * options + _GOODWILL)[row]
-        shares = np.bincount(choices.label + 1, truth * voted, choices.labels + 1) + 1
-        last, truth = (
-            truth,
-            choices.normalise(meets @ np.log(rate) + np.log(shares)[choices.label + 1] + allowed),
-        )
+        seen = found.seen(truth)
+        rate = (seen + imagined) / (np.bincount(found.row, seen) + _SMOOTHING * options + _GOODWILL)[
+            found.row
+        ]
+        log_weight = found.support(np.log(rate))
+        log_weight += np.roll(np.log(by_label @ truth + 1), -1)[choices.label]
+        log_weight += allowed
+        change, truth = truth, choices.normalise(log_weight)
         if progress:
             progress((done + 1) / _MOST_ROUNDS, "Fitting confusion matrices")
-        if np.abs(truth - last).mean() < _SETTLED:
+        change -= truth
+        if np.abs(change, out=change).mean() < _SETTLED:
             break
     return truth
 
@@ -49,13 +75,23 @@ def vote_shares(choices: Choices, counts: np.ndarray) -> Floats:
     return weight / choices.total(weight)[choices.question]
 
 
-def _confusions(
-    answers: Answers, choices: Choices, counts: np.ndarray, possible: np.ndarray
-) -> tuple[csr_array, Codes, Mask]:
-    """Cell × (worker, true label, given label): the confusions that a cell's truth would imply.
+def _whole(answers: Answers, choices: Choices) -> _Confusions:
+    """Entries are worker × given label × true label."""
+    labels, workers = choices.labels, len(answers.workers)
+    parts = np.ones(len(answers)), (answers.question, answers.worker * labels + answers.label)
+    meets = csr_array(parts, shape=(len(choices.start), workers * labels))
+    worker, given, true = np.indices((workers, labels, labels), sparse=True)
+    return _Confusions(
+        seen=lambda truth: (meets.T @ choices.table(truth)).ravel(),
+        support=lambda log_rate: choices.from_table(meets @ log_rate.reshape(-1, labels)),
+        row=(worker * labels + true + 0 * given).ravel(),
+        diagonal=np.tile((given == true).ravel(), workers),
+        candidate=choices.label != REST,
+    )
 
-    Also, for each confusion, its row of a worker's matrix and whether it is on the diagonal.
-    """
+
+def _sparse(answers: Answers, choices: Choices, counts: np.ndarray, possible: Mask) -> _Confusions:
+    """Entries are the (worker, true label, given label) that some cell's truth would imply."""
     order = np.lexsort((-counts, ~possible, choices.question))
     place = np.empty(len(choices), dtype=np.intp)
     place[order] = np.arange(len(choices)) - choices.start[choices.question]
@@ -72,8 +108,5 @@ def _confusions(
     else:
         kinds, code = np.unique(key, return_inverse=True)
     row = np.cumsum(np.diff(kinds // width, prepend=-1) != 0) - 1
-    return (
-        csr_array((np.ones(len(key)), code, ends), shape=(len(choices), len(kinds))),
-        row,
-        kinds // width % width == kinds % width,
-    )
+    meets = csr_array((np.ones(len(key)), code, ends), shape=(len(choices), len(kinds)))
+    return _Confusions(meets.T.dot, meets.dot, row, kinds // width % width == kinds % width, size > 0)

@@ -23,9 +23,7 @@ def judge(
     policy: Policy,
 ) -> WorkerTable:
     evidence, gold = records["mixture"], load_published(records)
-    standing = verdicts.Standing.of(evidence["sums"], population)
-    shown = flags.patterns(evidence, standing, population)
-    grounds = verdicts.grounds(evidence["sums"], standing, shown, population, policy)
+    standing, shown, grounds = mixture_findings(evidence, population, policy)
     found = published.verdicts(gold, policy) | {"mixture": [verdicts.verdict(each) for each in grounds]}
     by_mixture = policy.method == "mixture"
     both = [ours == theirs == "exclude" for ours, theirs in zip(grounds, found[policy.method], strict=True)]
@@ -57,10 +55,20 @@ def judge(
     )
 
 
+def mixture_findings(
+    evidence: np.ndarray, population: Population, policy: Policy
+) -> tuple[verdicts.Standing, dict[str, Mask], list[verdicts.Ground]]:
+    """Each worker's standing, flags and ground."""
+    standing = verdicts.Standing.of(evidence["sums"], population)
+    shown = flags.patterns(evidence, standing, population)
+    return standing, shown, verdicts.grounds(evidence["sums"], standing, shown, population, policy)
+
+
 def muted(workers: WorkerTable, population: Population) -> Mask:
+    return silenced(workers.verdict, ["gold_leak" in shown for shown in workers.flags], population)
+
+
+def silenced(verdict: Sequence[str], leak: Sequence[bool] | Mask, population: Population) -> Mask:
     """Whose votes do not count: the excluded, and those whose weight rests on leaked gold."""
-    leaks = not population.hold
-    rows = zip(workers.verdict, workers.flags, strict=True)
-    return np.array(
-        [verdict == "exclude" or (leaks and "gold_leak" in shown) for verdict, shown in rows], dtype=bool
-    )
+    excluded = np.array([each == "exclude" for each in verdict], dtype=bool)
+    return excluded | (np.array(leak, dtype=bool) & (not population.hold))

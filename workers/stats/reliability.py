@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from workers.formats.ordering import distinct
 from workers.stats.answers import Answers
 
 
@@ -9,7 +10,8 @@ def krippendorff_alpha(answers: Answers) -> float:
     """Ordinal where every label is on the scale, and otherwise nominal. NaN without overlap."""
     votes = np.bincount(answers.question, minlength=len(answers.questions))
     paired = votes[answers.question] > 1
-    question, label = answers.question[paired], answers.label[paired]
+    rows = slice(None) if paired.all() else paired
+    question, label = answers.question[rows], answers.label[rows]
     totals, size = np.bincount(label, minlength=len(answers.labels)), len(label)
     if np.count_nonzero(totals) < 2:
         return np.nan
@@ -21,6 +23,6 @@ def krippendorff_alpha(answers: Answers) -> float:
         deviation = value - (np.bincount(question, value, len(votes)) / np.maximum(votes, 1))[question]
         within = (deviation**2 * votes[question] / (votes[question] - 1)).sum()
         return float(1 - within / size / value.var(ddof=1))
-    cells, counts = np.unique(question * len(totals) + label, return_counts=True)
+    cells, counts = distinct(question * len(totals) + label)
     agreeing = (counts * (counts - 1) / (votes[cells // len(totals)] - 1)).sum()
     return float(1 - (size - 1) * (size - agreeing) / (size**2 - (totals * 1.0) @ totals))

@@ -5,16 +5,17 @@ from dataclasses import replace
 
 import numpy as np
 
+from workers.formats.ordering import stable_order
 from workers.stats import published, rasch, states
 from workers.stats.alerts import hold, run_alerts
 from workers.stats.answers import Answers, Floats, Mask
 from workers.stats.cores import serial_blas
-from workers.stats.judging import judge, muted
+from workers.stats.judging import judge, mixture_findings, muted, silenced
 from workers.stats.mixture.crowd import Rulings, fit_crowd
 from workers.stats.policy import Policy
 from workers.stats.questions import consensus, question_table
 from workers.stats.reliability import krippendorff_alpha
-from workers.stats.results import Progress, Screening
+from workers.stats.results import LabelTable, Progress, Screening
 
 
 @serial_blas()
@@ -70,13 +71,33 @@ def screen(
     return Screening(policy, workers, questions, found.labels, alerts, population.to_bytes(), agreement)
 
 
+@serial_blas()
+def default_labels(answers: Answers, progress: Progress | None = None) -> LabelTable:
+    """The labels of a default `screen`, without the work that does not bear on them."""
+    report = progress or (lambda share, step: None)
+    nobody = _among(answers.workers, ())
+    rulings, priors = Rulings(nobody, nobody, _among(answers.questions, ())), _priors(answers.questions, None)
+    crowd = fit_crowd(
+        answers, rulings, priors, lambda share: report(0.9 * share, "Weighing the answers"), patterns=False
+    )
+    report(0.9, "Labelling the questions")
+    population = replace(crowd.population, hold=hold(crowd))
+    _, shown, grounds = mixture_findings(crowd.evidence, population, Policy())
+    crowd.fit.recount(silenced(grounds, shown["gold_leak"], population))
+    labels = consensus(answers, crowd).labels
+    report(1.0, "Done")
+    return labels
+
+
 def _among(names: Sequence[str], chosen: Collection[str]) -> Mask:
+    if not chosen:
+        return np.zeros(len(names), dtype=bool)
     return np.fromiter(map(set(chosen).__contains__, names), dtype=bool, count=len(names))
 
 
 def _priors(questions: Sequence[str], given: Mapping[str, tuple[float, float]] | None) -> Floats:
     if not (given and questions):
-        return np.full((len(questions), 2), np.nan)
+        return np.broadcast_to(np.nan, (len(questions), 2))
     return np.array([given.get(name, (np.nan, np.nan)) for name in questions], dtype=float)
 
 
@@ -92,7 +113,7 @@ def _counted(answers: Answers) -> np.ndarray:
 def _worker_states(
     records: np.ndarray, responses: rasch.Responses, calibration: rasch.Calibration
 ) -> states.Packed:
-    order = np.argsort(responses.worker, kind="stable")
+    order = stable_order(responses.worker)
     marks = np.zeros(len(order), states.MARK)
     marks["difficulty"] = calibration.difficulty[responses.question[order]]
     marks["right"] = responses.right[order]

@@ -12,7 +12,7 @@ HEAD = "task,worker,label\n"
 
 def test_repeats_count_once_and_are_reported(read):
     file = read(HEAD + "t,a,x\n" * 3 + "t,b,y\nt,c,y\n")
-    assert file.columns()["label"] == ["x", "y", "y"]
+    assert file.columns()["label"][:] == ["x", "y", "y"]
     assert file.report.remarks() == ["Left out 2 repeated answers, none conflicting."]
 
 
@@ -63,7 +63,7 @@ def test_an_ordered_scale_follows_the_numbers_or_the_options(read):
     [("b|a", "a | b"), ('"b\na"', '"a\r\nb"'), ('"[""b"", ""a""]"', "\"['a', 'b']\""), ("b;a", "a; b")],
 )
 def test_several_choices_are_one_answer_in_any_order(read, cells):
-    assert read(HEAD + "t,v,{}\nt,w,{}\n".format(*cells)).columns()["label"] == ["a|b", "a|b"]
+    assert read(HEAD + "t,v,{}\nt,w,{}\n".format(*cells)).columns()["label"][:] == ["a|b", "a|b"]
 
 
 def test_punctuation_in_a_label_is_left_alone(read):

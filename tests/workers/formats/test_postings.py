@@ -40,7 +40,7 @@ def test_votes_may_be_long_or_wide_in_any_case():
         read_votes(upload("posting,a,b\n1,proper,IMPROPER\n")).frame.drop("row").rows()
         == long.frame.drop("row").rows()
     )
-    assert long.columns()["label"] == ["proper", "improper"]
+    assert long.columns()["label"][:] == ["proper", "improper"]
 
 
 def test_a_vote_must_be_proper_or_improper():

@@ -95,7 +95,7 @@ def test_labels_may_be_spelled_like_column_names(triples):
 
 def test_json_numbers_and_strings_are_the_same_label(read):
     votes = [{"task": "t", "worker": n, "label": v} for n, v in enumerate([1, "1", "1", 1.0, 0, 0, 0])]
-    assert read(json.dumps(votes)).columns()["label"] == ["1"] * 4 + ["0"] * 3
+    assert read(json.dumps(votes)).columns()["label"][:] == ["1"] * 4 + ["0"] * 3
 
 
 def test_workbook_cells_become_text(read):

@@ -7,6 +7,7 @@ import polars as pl
 
 from workers.formats.answers import AnswerFile, read_answers
 from workers.formats.choices import is_offered, split_choices
+from workers.formats.coding import coded
 from workers.formats.errors import ROWS_KEPT, InputError, RowErrors, quoted
 from workers.formats.gold import Gold, match_gold, read_gold
 from workers.formats.layout import Layout
@@ -14,7 +15,6 @@ from workers.formats.question_rows import QuestionRow
 from workers.formats.questions import read_questions
 from workers.formats.spellings import respelled, respellings
 from workers.formats.tables import Table
-from workers.formats.unpivoting import coded
 from workers.projects import questions
 from workers.projects.models import Answer, Import, ImportFile, Project
 

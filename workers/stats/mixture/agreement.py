@@ -4,6 +4,7 @@ This test assumes nothing about how honest people err, so it guards the verdicts
 """
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -11,7 +12,7 @@ import numpy as np
 from workers.stats.answers import Codes, Floats, Mask
 from workers.stats.choices import REST
 from workers.stats.mixture.habits import Tally
-from workers.stats.mixture.votes import Votes
+from workers.stats.mixture.votes import Run, Votes
 
 _CHECKABLE = 0.6
 """The lead over the next option from which a consensus is firm enough to call an answer right or wrong."""
@@ -31,65 +32,75 @@ class Reference:
     @classmethod
     def of(cls, votes: Votes, truth: Floats, agreement: Floats, ease: Floats) -> Self:
         """From each cell's chance of being true, and each answer's chance by the other votes alone."""
-        choices, question = votes.choices, votes.question
-        each = truth / choices.size
-        remaining, places = each.copy(), []
-        for _ in range(3):
-            cell = choices.best(remaining)
-            places.append((cell[question], remaining[cell].clip(0)[question]))
-            remaining[cell] = -1
-        (first, p_first), (second, p_second), (_, p_third) = places
-        leads = votes.backs == first
-        rival = np.where(leads, second, first)
-        # Summed apart, the other cells keep their precision where one cell has almost everything.
-        trailing = choices.total(
-            np.where(choices.best(each)[choices.question] == np.arange(len(each)), 0, truth)
-        )
-        scale = (1 - agreement) / np.where(leads, trailing[question], 1 - truth[votes.backs]).clip(1e-30)
-        p_rival = scale * np.where(leads, p_second, p_first)
-        p_next = scale * np.where(leads | (votes.backs == second), p_third, p_second)
-        agreed = agreement > p_rival
-        lead = np.where(agreed, agreement - p_rival, p_rival - np.maximum(agreement, p_next))
-        cell = np.where(agreed, votes.backs, rival)
-        return cls(cell, np.where(choices.label[cell] == REST, 0, lead), agreed, ease)
+        cell, lead = np.empty(len(votes), dtype=np.intp), np.empty(len(votes))
+        agreed = np.empty(len(votes), dtype=bool)
 
-    def take(self, rows: Codes) -> Self:
+        def fill(part: Votes, run: Run) -> None:
+            rows = run.answers
+            own, lead[rows], agreed[rows] = _rivalry(part, truth[run.cells], agreement[rows])
+            cell[rows] = own + run.cells.start
+
+        votes.in_parts(fill)
+        return cls(cell, lead, agreed, ease)
+
+    def take(self, rows: Codes | slice) -> Self:
         return type(self)(self.cell[rows], self.lead[rows], self.agreed[rows], self.ease[rows])
+
+    def part(self, run: Run) -> Self:
+        return replace(self.take(run.answers), cell=self.cell[run.answers] - run.cells.start)
+
+    def on(self, votes: Votes, questions: Mask) -> Self:
+        """For `votes.on(questions)`."""
+        part = self.take(np.flatnonzero(questions[votes.question]))
+        return replace(part, cell=np.searchsorted(np.flatnonzero(votes.choices.spread(questions)), part.cell))
 
     def without(self, ignored: Mask) -> Self:
         return replace(self, lead=self.lead * ~ignored)
 
-    @property
+    @cached_property
     def checkable(self) -> Mask:
         return self.lead >= _CHECKABLE
 
-    @property
+    @cached_property
     def weight(self) -> Floats:
         """A clear answer to an easy question says most about whether someone is reading."""
         return self.lead * (0.15 + self.ease)
 
 
-def surplus(votes: Votes, tally: Tally, reference: Reference, weight: Floats) -> Floats:
-    """Voter × (weighted agreement above shuffling, its variance under shuffling). Both add up over HITs."""
-    choices = votes.choices
-    rows, cell = _accepted_cells(votes, reference, weight * ~votes.wide)
-    voter, label = votes.voter[rows], choices.label[cell]
-    entry = tally.find(voter, label)
-    options = choices.options[votes.question[rows]]
-    # The voter's habit on their other answers, which leaves this answer independent of its own chance.
-    habit = (tally.count[entry] - (votes.label[rows] == label) + 0.25) / (
-        (tally.expected[entry] - 1 / options).clip(0) + 0.25
-    )
-    chance = np.bincount(rows, habit / options, len(votes)).clip(0, 1) + votes.wide / votes.reach
-    excess = votes.per_voter(weight * (reference.agreed - chance))
-    independent = votes.per_voter(weight**2 * chance * (1 - chance))
+def surplus(votes: Votes, tally: Tally, reference: Reference, given: Floats) -> Floats:
+    """Voter × (weighted agreement above shuffling, its variance under shuffling). Both add up over HITs.
+
+    `given` counts each voter's answers, of which these votes may be only some.
+    """
+    excess, independent = np.empty((2, len(votes)))
+
+    def weigh(part: Votes, run: Run) -> tuple[Codes, Floats]:
+        choices, held = part.choices, reference.part(run)
+        weight = held.weight
+        rows, cell = _accepted_cells(part, held, weight * ~part.wide)
+        label = choices.label[cell]
+        entry = tally.find(part.voter[rows], label)
+        options = choices.options[part.question[rows]]
+        # The voter's habit on their other answers, which leaves this answer independent of its own chance.
+        habit = (tally.count[entry] - (part.label[rows] == label) + 0.25) / (
+            (tally.expected[entry] - 1 / options).clip(0, np.inf) + 0.25
+        )
+        chance = np.bincount(rows, habit / options, len(part)).clip(0, 1) + part.wide / part.reach
+        excess[run.answers] = weight * (held.agreed - chance)
+        independent[run.answers] = weight**2 * chance * (1 - chance)
+        return entry, weight[rows]
+
+    true = np.zeros(len(tally.count))
+    for entry, weight in votes.in_parts(weigh):
+        np.add.at(true, entry, weight)
+    excess, independent = votes.per_voter(excess), votes.per_voter(independent)
 
     # A shuffle keeps the number of each label, which removes the variance that uneven classes would add.
     answers = np.maximum(tally.answers, 1)
-    share, true = tally.count / answers[tally.voter], np.bincount(entry, weight[rows], len(tally.count))
+    share = tally.count / answers[tally.voter]
     fixed = (tally.per_voter(share * true**2) - tally.per_voter(share * true) ** 2) / answers
     # Leaving an answer out of its habit widens the spread, if the habit rests on these answers alone.
-    fresh = votes.per_voter() / answers
+    fresh = given / answers
     variance = np.maximum(independent - fixed, 0.1 * independent) * (1 + 2 * fresh / answers)
     return np.column_stack([excess, variance])
 
@@ -111,6 +122,31 @@ def rank_surplus(votes: Votes, reference: Reference, rank: Floats) -> Floats:
 def z_score(sums: np.ndarray) -> Floats:
     """From rows of surplus and variance. The variance is padded, so that next to nothing scores 0."""
     return sums[..., 0] / np.sqrt(sums[..., 1].astype(float) + 0.03)
+
+
+def _rivalry(votes: Votes, truth: Floats, agreement: Floats) -> tuple[Codes, Floats, Mask]:
+    """A `Reference`'s cell, lead and agreed."""
+    choices, question = votes.choices, votes.question
+    remaining, places = truth / choices.size, []
+    for _ in range(2):
+        cell = choices.best(remaining)
+        places.append((cell, remaining[cell].clip(0, 1)[question]))
+        remaining[cell] = -1
+    (first, p_first), (second, p_second) = places
+    p_third = choices.highest(remaining).clip(0, 1)[question]
+    # Summed apart, the other cells keep their precision where one cell has almost everything.
+    others = truth.copy()
+    others[first] = 0
+    first, second = first[question], second[question]
+    leads = votes.backs == first
+    trailing = np.where(leads, choices.total(others)[question], 1 - truth[votes.backs])
+    scale = (1 - agreement) / trailing.clip(1e-30, np.inf)
+    p_rival = scale * np.where(leads, p_second, p_first)
+    p_next = scale * np.where(leads | (votes.backs == second), p_third, p_second)
+    agreed = agreement > p_rival
+    lead = np.where(agreed, agreement - p_rival, p_rival - np.maximum(agreement, p_next))
+    cell = np.where(agreed, votes.backs, np.where(leads, second, first))
+    return cell, lead * (choices.label[cell] != REST), agreed
 
 
 def _accepted_cells(votes: Votes, reference: Reference, weight: Floats) -> tuple[Codes, Codes]:

@@ -7,12 +7,13 @@ import numpy as np
 
 from workers.stats.answers import Answers, Codes, Floats, Mask
 from workers.stats.choices import REST, Choices
+from workers.stats.cores import in_runs
 from workers.stats.mixture import evidence, flags, mistakes, rings, sleepers
 from workers.stats.mixture.agreement import Reference
 from workers.stats.mixture.fit import Fit
 from workers.stats.mixture.gold_health import GoldHealth
 from workers.stats.mixture.habits import Tally
-from workers.stats.mixture.model import KNOWS, PLAIN, Population, abilities
+from workers.stats.mixture.model import KNOWS, PLAIN, WORKERS_AT_A_TIME, Population, abilities
 from workers.stats.mixture.verdicts import Standing
 from workers.stats.mixture.votes import Votes
 
@@ -45,15 +46,24 @@ class Crowd:
 
 
 def fit_crowd(
-    answers: Answers, rulings: Rulings, difficulty_prior: Floats, progress: Callable[[float], None]
+    answers: Answers,
+    rulings: Rulings,
+    difficulty_prior: Floats,
+    progress: Callable[[float], None],
+    *,
+    patterns: bool = True,
 ) -> Crowd:
-    """`difficulty_prior` has a (mean, sd) row per question, NaN for none."""
+    """`difficulty_prior` has a (mean, sd) row per question, NaN for none.
+
+    Without `patterns` the evidence decides the same verdicts, but lacks what only explains them.
+    """
     choices, workers = Choices.from_answers(answers), len(answers.workers)
     cell = choices.find(answers.question, answers.label)
     votes = _spells(answers, Votes(choices, cell, answers.worker, workers), ~answers.judged)
 
     # A ring that is the consensus can be seen only on gold, so likenesses there are discounted at once.
-    blocs = rings.find_links(votes, answers.worker, votes.gold & ~votes.right & answers.judged, votes.gold)
+    accounts = rings.Accounts(votes, answers.worker)
+    blocs = rings.find_links(accounts, votes.gold & ~votes.right & answers.judged, votes.gold)
     fit = Fit(votes, mistakes.ranks(answers.scale, len(answers.labels)), difficulty_prior, Tally.of(votes))
     fit.muted = rulings.excluded[answers.worker]
     fit.trusted = np.flatnonzero(rulings.trusted)
@@ -61,12 +71,13 @@ def fit_crowd(
     fit.run(lambda done: progress(0.7 * done))
 
     reference = Reference.of(votes, fit.truth, fit.agreement, fit.ease)
-    ring, shared = _rings(answers, fit, reference, rulings)
+    ring, shared = _rings(answers, accounts, fit, reference, rulings)
+    del accounts
     share = _shares(answers, votes, rulings, ring)
     asleep = _asleep(answers, fit, reference)
     health = GoldHealth.of(votes, fit.honest_votes, fit.ability_without(votes.gold))
     health = replace(health, suspect=health.suspect & ~rulings.confirmed)
-    answered_gold = np.count_nonzero(np.bincount(votes.question, votes.gold))
+    answered_gold = np.count_nonzero(np.diff(votes.first)[choices.keys > 0])
     keys_in_doubt = bool(health.suspect.sum() > max(1, _MOST_SUSPECT * answered_gold))
     ignored = health.suspect[votes.question] & (not keys_in_doubt)
     if asleep.any():
@@ -81,8 +92,11 @@ def fit_crowd(
     log_seconds, usual_seconds = flags.usual_log_seconds(fit.votes, answers.seconds, fit.honest_votes)
     population = replace(_described(answers, fit), log_seconds=usual_seconds)
     # The commonest class is a fair bet on a question that nobody else answered, but it marks no answer.
-    alone = ~votes.gold & (np.bincount(votes.question)[votes.question] == 1)
-    found = _evidence(answers, fit, reference.without(ignored | alone), population, log_seconds)
+    alone = ~votes.gold & (np.diff(votes.first) == 1)[votes.question]
+    reference = reference.without(ignored | alone)
+    found = _evidence(fit, reference)
+    if patterns:
+        _note_patterns(found, answers, fit, reference, population, log_seconds)
     _note_findings(found, np.unique(answers.worker[asleep]), ring, shared)
     return Crowd(fit, population, found[:workers], health, keys_in_doubt, log_seconds)
 
@@ -90,8 +104,9 @@ def fit_crowd(
 def _spells(answers: Answers, votes: Votes, earlier: Mask) -> Votes:
     """Earlier work is a voter of its own: it says nothing of the worker now, but votes on its own merits."""
     workers = len(answers.workers)
-    voters = 2 * workers if earlier.any() else workers
-    return replace(votes, voter=answers.worker + workers * earlier, voters=voters)
+    if not earlier.any():
+        return votes
+    return replace(votes, voter=answers.worker + workers * earlier, voters=2 * workers)
 
 
 def _shares(answers: Answers, votes: Votes, rulings: Rulings, group: Codes) -> Floats:
@@ -101,11 +116,13 @@ def _shares(answers: Answers, votes: Votes, rulings: Rulings, group: Codes) -> F
     return share
 
 
-def _rings(answers: Answers, fit: Fit, reference: Reference, rulings: Rulings) -> tuple[Codes, Floats]:
+def _rings(
+    answers: Answers, accounts: rings.Accounts, fit: Fit, reference: Reference, rulings: Rulings
+) -> tuple[Codes, Floats]:
     votes, workers = fit.votes, len(answers.workers)
     marked = reference.checkable & answers.judged
     wrong = marked & ~reference.agreed
-    links = rings.find_links(votes, answers.worker, wrong, marked)
+    links = rings.find_links(accounts, wrong, marked)
     if not len(links.first):
         return np.arange(workers), np.zeros(workers)
     # A ring makes its own wrong answers look like popular distractors, unless it is counted once.
@@ -116,13 +133,14 @@ def _rings(answers: Answers, fit: Fit, reference: Reference, rulings: Rulings) -
     by_habit = fit.tally.habit(votes) * (1 - fit.honest[votes.voter])
     chance = np.maximum(as_honest, by_habit) / votes.choices.options[votes.question]
     chance = np.maximum(chance, rings.own_rates(votes, reference.cell))
-    return rings.rings(links, rings.copying_odds(votes, answers.worker, links, chance), workers)
+    return rings.rings(links, rings.copying_odds(accounts, links, chance), workers)
 
 
 def _asleep(answers: Answers, fit: Fit, reference: Reference) -> Mask:
     """Per answer: whether a worker who had earned their standing gave it after they stopped reading."""
-    votes = fit.votes
-    shares = fit.class_shares
+    votes, shares = fit.votes, fit.class_shares
+    if np.isnan(answers.submitted_at).all():
+        return np.zeros(len(votes), dtype=bool)
     usual = int(shares.argmax()) if shares is not None and shares.max() >= 0.55 else REST
     times = np.where(answers.judged, answers.submitted_at, np.nan)
     after = sleepers.since_turning(votes, times, fit.log_answers, fit.population, usual)
@@ -157,23 +175,34 @@ def _described(answers: Answers, fit: Fit) -> Population:
     return population
 
 
-def _evidence(
-    answers: Answers, fit: Fit, reference: Reference, population: Population, log_seconds: Floats
-) -> np.ndarray:
+def _evidence(fit: Fit, reference: Reference) -> np.ndarray:
     votes = fit.votes
     found = np.zeros(votes.voters, evidence.EVIDENCE)
     found["sums"] = evidence.gather(votes, fit.tally, reference, fit.rank)
     sums = found["sums"]
     sums["log_answers"], sums["log_habits"] = fit.log_voters, fit.habits
     sums["log_gold"] = fit.sum_by_voter(votes.gold)[:, PLAIN]
+    return found
+
+
+def _note_patterns(
+    found: np.ndarray,
+    answers: Answers,
+    fit: Fit,
+    reference: Reference,
+    population: Population,
+    log_seconds: Floats,
+) -> None:
+    votes, sums = fit.votes, found["sums"]
     evidence.note_labels(found, fit.tally, evidence.label_keys(answers.labels), answers.labels)
-    checked = reference.checkable
+    checked = np.flatnonzero(reference.checkable)
     evidence.note_easiest(found, votes.voter[checked], reference.ease[checked], ~reference.agreed[checked])
-    ability, _ = abilities(fit.log_voters[:, PLAIN], population)
+    ability = in_runs(
+        lambda rows: abilities(fit.log_voters[rows, PLAIN], population)[0], votes.voters, WORKERS_AT_A_TIME
+    )
     late = flags.late_answers(votes, answers.submitted_at)
     flags.note_surprises(sums, votes, reference, ability, population, late)
     flags.note_speed(sums, votes, answers.seconds, log_seconds)
-    return found
 
 
 def _note_findings(found: np.ndarray, asleep: Codes, ring: Codes, shared: Floats) -> None:

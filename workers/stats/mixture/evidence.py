@@ -5,6 +5,7 @@ from zlib import crc32
 
 import numpy as np
 
+from workers.formats.ordering import stable_order
 from workers.stats.answers import Codes, Floats
 from workers.stats.choices import FEW_LABELS
 from workers.stats.mixture.agreement import Reference, rank_surplus, surplus
@@ -13,6 +14,9 @@ from workers.stats.mixture.model import ABILITIES, DIFFICULTIES, NOT_READING, Po
 from workers.stats.mixture.votes import Votes
 
 EASIEST = 5
+
+_SIFTED_FROM = 2_000
+"""Answers. From this many, it pays to pick out the gold ones before working on them."""
 
 SUMS = np.dtype(
     [
@@ -65,21 +69,24 @@ def gather(votes: Votes, tally: Tally, reference: Reference, rank: Floats) -> np
     """The `SUMS` that need only the answers and what they are compared with."""
     sums = np.zeros(votes.voters, SUMS)
     checked = reference.checkable
-    sums["agreement"] = surplus(votes, tally, reference, reference.weight)
+    sums["judged"] = given = votes.per_voter()
+    sums["agreement"] = surplus(votes, tally, reference, given)
     if not np.isnan(rank).all():
         sums["rank_agreement"] = rank_surplus(votes, reference, rank)
         steps = np.abs(rank[votes.label] - rank[votes.choices.label[reference.cell]])
         sums["near"] = votes.per_voter(checked & ~reference.agreed & (steps == 1))
-    sums["judged"] = votes.per_voter()
     sums["checked"] = votes.per_voter(checked)
     sums["right"] = votes.per_voter(checked & reference.agreed)
     sums["by_chance"] = votes.per_voter(checked / votes.reach)
-    gold = checked & votes.gold
-    if gold.any():
-        sums["gold_agreement"] = surplus(votes, tally, reference, reference.weight * gold)
-        sums["gold"], sums["gold_right"] = votes.per_voter(gold), votes.per_voter(gold & votes.right)
-        sums["gold_by_chance"] = votes.per_voter(gold / votes.reach)
     sums["knowable"] = votes.per_voter(reference.lead * reference.ease)
+    if (checked & votes.gold).any():
+        gold = votes.choices.keys > 0
+        if len(votes) > _SIFTED_FROM:
+            votes, reference = votes.on(gold), reference.on(votes, gold)
+        checked = reference.checkable & votes.gold
+        sums["gold_agreement"] = surplus(votes, tally, reference.without(~checked), given)
+        sums["gold"], sums["gold_right"] = votes.per_voter(checked), votes.per_voter(checked & votes.right)
+        sums["gold_by_chance"] = votes.per_voter(checked / votes.reach)
     return sums
 
 
@@ -97,15 +104,15 @@ def note_labels(evidence: np.ndarray, tally: Tally, keys: np.ndarray, names: Seq
     for name, values in ("key", keys[tally.label]), ("count", tally.count), ("expected", tally.expected):
         labels[name][tally.voter[kept], place] = values[kept]
     first = kept[(place == 0) & (tally.label[kept] < len(names))]
-    evidence["favourite"][tally.voter[first]] = [
-        _short(names[label]) for label in tally.label[first].tolist()
-    ]
+    favourites = tally.label[first].tolist()
+    short = {label: _short(names[label]) for label in set(favourites)}
+    evidence["favourite"][tally.voter[first]] = [short[label] for label in favourites]
 
 
 def note_easiest(evidence: np.ndarray, voter: Codes, ease: Floats, missed: np.ndarray) -> None:
     """Keep the marks of each voter's easiest checked answers. Between equals, a right one goes first."""
     ease = np.maximum(ease, 0.01).round(2)
-    order = np.argsort(voter * 256 + (100 - np.rint(100 * ease).astype(np.intp)) * 2 + missed)
+    order = stable_order(voter * 256 + (100 - np.rint(100 * ease).astype(np.intp)) * 2 + missed)
     place = _places(voter[order])
     kept, place = order[place < EASIEST], place[place < EASIEST]
     evidence["easiest"]["ease"][voter[kept], place] = ease[kept]

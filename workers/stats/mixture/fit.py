@@ -2,11 +2,11 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from itertools import pairwise
 
 import numpy as np
 from scipy.sparse import csc_array
 
+from workers.stats import cores
 from workers.stats.answers import Floats, Mask
 from workers.stats.mixture import mistakes
 from workers.stats.mixture.habits import Tally, stories
@@ -19,17 +19,23 @@ from workers.stats.mixture.model import (
     NOT_READING,
     ONES,
     PLAIN,
+    WORKERS_AT_A_TIME,
     Grid,
     Population,
+    across,
+    bounded,
     bounded_exp,
     column,
     log_bell,
     log_normalise,
+    probabilities,
+    row_peaks,
+    scaled,
     trusted_belief,
     weigh_answers,
-    weigh_votes,
+    weigh_by_belief,
 )
-from workers.stats.mixture.votes import Votes, summing
+from workers.stats.mixture.votes import Run, Votes, summing
 
 _BLOCK = 4096
 """Answers handled at a time: few enough for their grids to stay in the processor's cache."""
@@ -43,9 +49,7 @@ _SETTLED = 1.5e-3
 class _Block:
     """A run of whole questions. The matrices sum its rows."""
 
-    answers: slice
-    cells: slice
-    questions: slice
+    run: Run
     by_cell: csc_array
     by_question: csc_array
     cells_by_question: csc_array
@@ -80,7 +84,7 @@ class Fit:
         """Per question: the prior of its difficulty, and the likelihood of its votes if all are wrong."""
         self.log_gain = np.zeros((len(choices), len(DIFFICULTIES)), dtype=np.float32)
         """Per cell: what it adds to `log_wrong` if it is the true one."""
-        self.difficulty = np.zeros_like(self.log_wrong)
+        self.difficulty = np.zeros(self.log_wrong.shape, dtype=np.float32)
         self.truth = choices.normalise(choices.log_prior())
         """Per cell: its chance of being the true one."""
         self.strength = np.zeros((len(choices.start), 2))
@@ -89,7 +93,7 @@ class Fit:
         self._prior, self._started = difficulty_prior, False
         self._reach = column(votes.reach)
         self._distraction = np.ones_like(self._reach)
-        self._blocks = _blocks(votes)
+        self._blocks = [_block(votes, run) for run in votes.runs(_BLOCK)]
         self.recast(votes, tally)
 
     def recast(self, votes: Votes, tally: Tally) -> None:
@@ -135,24 +139,36 @@ class Fit:
     @property
     def honest_votes(self) -> Floats:
         """Per answer: how much it says about where honest answers go."""
-        return self.honest[self.votes.voter] * self.voice
+        honest = self.honest[self.votes.voter]
+        honest *= self.share
+        honest[self.muted] = 0
+        return honest
 
     def distraction_by(self, honest_votes: Floats) -> Floats:
         """Each answer's `mistakes.distraction`, were these the honest votes."""
-        honest = self.votes.per_cell(honest_votes)
-        return mistakes.distraction(self.votes, self.truth, honest, honest_votes, self.confusion)
+        found = np.empty(len(self.votes))
+
+        def fill(part: Votes, run: Run) -> None:
+            own, truth = honest_votes[run.answers], self.truth[run.cells]
+            found[run.answers] = mistakes.distraction(part, truth, part.per_cell(own), own, self.confusion)
+
+        self.votes.in_parts(fill)
+        return found
 
     def sum_by_voter(self, rows: Mask) -> Grid:
         """The `log_answers` of these answers."""
         return summing(self.votes.voter[rows], self.votes.voters) @ self.log_answers[rows]
 
     def ability_without(self, rows: Mask) -> Floats:
-        """For each of these answers, its voter's ability by their other answers. Elsewhere 0."""
-        others = self.log_voters[self.votes.voter[rows], PLAIN] - self.log_answers[rows, PLAIN]
-        others += self.population.ability_prior
-        ability = np.zeros(len(rows))
-        ability[rows] = np.exp(log_normalise(others)) @ ABILITIES
-        return ability
+        """For each of these answers, its voter's ability by their other answers."""
+        chosen, prior = np.flatnonzero(rows), self.population.ability_prior.astype(np.float32)
+
+        def ability(some: slice) -> Floats:
+            others = self.log_voters.take(self.votes.voter[chosen[some]], axis=0)
+            others -= self.log_answers.take(chosen[some], axis=0)
+            return probabilities(others[:, PLAIN] + prior) @ ABILITIES
+
+        return cores.in_runs(ability, len(chosen), _BLOCK)
 
     def _start_from_gold(self) -> None:
         """Gold outranks consensus: it alone decides whose votes form the first one."""
@@ -166,53 +182,74 @@ class Fit:
 
     def _weigh_voters(self) -> None:
         self.log_voters = self._by_voter @ self.log_answers
-        weight = stories(self.log_voters, self.habits) + self.population.log_prior
-        self.log_belief: Grid = log_normalise(weight).astype(np.float32)
+
+        def belief(rows: slice) -> Grid:
+            weight = stories(self.log_voters[rows], self.habits[rows]) + self.population.log_prior
+            return log_normalise(weight).astype(np.float32)
+
+        self.log_belief: Grid = cores.in_runs(belief, self.votes.voters, WORKERS_AT_A_TIME)
 
     def _sweep(self, judge: bool = True) -> None:
         """Pass every voter's weight to their questions, and what the other votes say back to them."""
         votes, choices = self.votes, self.votes.choices
-        log_prior = column(choices.log_prior(self.class_shares))
-        unknown = np.array([0, self.population.difficulty_sd])
-        priors = np.where(np.isnan(self._prior), unknown, self._prior).astype(np.float32)
+        log_prior = choices.log_prior(self.class_shares).astype(np.float32)
+        unknown = np.array([0, self.population.difficulty_sd], dtype=np.float32)
         typical = self.population.typical_knows.astype(np.float32)
-        voices, beliefs = column(self.voice), self._counted_beliefs()
-        for block in self._blocks:
-            rows, cells, questions = block.answers, block.cells, block.questions
-            reach, habit, voice = self._reach[rows], self._habit[rows], voices[rows]
-            belief = beliefs.take(votes.voter[rows], axis=0)
-            belief[:, :NOT_READING] -= self.log_answers[rows]
-            if_right, if_wrong = weigh_votes(belief, reach, habit)
-            wrong, gain = np.log(if_wrong), np.log(if_right / if_wrong)
-            if voice.min(initial=1) < 1:
-                wrong, gain = wrong * voice, gain * voice
+        beliefs = bounded(self._counted_beliefs())
+        honest, not_reading = beliefs[:, :NOT_READING].copy(), np.exp(beliefs[:, NOT_READING])
 
-            self.log_gain[cells] = block.by_cell @ gain
-            mean, sd = priors[questions].T[:, :, None]
-            self.log_wrong[questions] = block.by_question @ wrong + log_bell(mean, sd)
+        def update(block: _Block) -> None:
+            rows, cells, questions = block.run
+            reach, habit, voter = self._reach[rows], self._habit[rows], votes.voter[rows]
+            belief = honest.take(voter, axis=0)
+            belief -= self.log_answers[rows]
+            if_right, if_wrong = weigh_by_belief(np.exp(belief, out=belief), not_reading[voter], reach, habit)
+            wrong, gain = np.log(if_wrong), np.log(if_right / if_wrong)
+            voice = self.share[rows] * ~self.muted[rows]
+            if len(partial := np.flatnonzero(voice < 1)):
+                wrong[partial] *= column(voice[partial])
+                gain[partial] *= column(voice[partial])
+                if judge:
+                    if_wrong[partial] = np.exp(wrong[partial])
+                    if_right[partial] = np.exp(wrong[partial] + gain[partial])
+
+            log_gain, log_wrong = block.by_cell @ gain, block.by_question @ wrong
+            prior = self._prior[questions]
+            if np.isnan(prior).all():
+                log_wrong += log_bell(*unknown)
+            else:
+                log_wrong += log_bell(
+                    *np.where(np.isnan(prior), unknown, prior).astype(np.float32).T[:, :, None]
+                )
             owner = choices.question[cells] - questions.start
-            joint = self.log_gain[cells] + self.log_wrong[questions].take(owner, axis=0) + log_prior[cells]
-            peak = np.ascontiguousarray(joint.T).max(axis=0)
-            joint -= np.maximum.reduceat(peak, choices.start[questions] - cells.start)[owner, None]
+            joint = log_wrong.take(owner, axis=0)
+            joint += log_gain
+            peak = np.maximum.reduceat(
+                row_peaks(joint) + log_prior[cells], choices.start[questions] - cells.start
+            )
+            joint += across(log_prior[cells] - peak[owner])
             joint = bounded_exp(joint)
             difficulty = block.cells_by_question @ joint
             total = difficulty @ ONES
             self.truth[cells] = joint @ ONES / total[owner]
-            self.difficulty[questions] = difficulty / total[:, None]
+            self.difficulty[questions] = scaled(difficulty, 1 / total)
             if not judge:
+                self.log_gain[cells], self.log_wrong[questions] = log_gain, log_wrong
                 self.strength[questions] = block.by_question @ strengths(gain)
-                continue
+                return
 
             # Dividing a vote out of its question leaves what the other votes say.
             hit = joint.take(votes.backs[rows] - cells.start, axis=0)
             miss = difficulty.take(votes.question[rows] - questions.start, axis=0)
             miss -= hit
-            hit *= np.exp(-wrong - gain)
-            miss *= np.exp(-wrong)
+            hit /= if_right
+            miss /= if_wrong
             right = hit @ ONES
             total = right + miss @ ONES
             self.agreement[rows], self.ease[rows] = right / total, (hit @ typical + miss @ typical) / total
             self.log_answers[rows] = weigh_answers(hit, miss, reach, habit, self._distraction[rows])
+
+        cores.each(update, self._blocks, shared=len(votes) >= cores.SHARED_FROM)
         if judge:
             self.log_answers[self.ignored] = 0
 
@@ -222,33 +259,40 @@ class Fit:
         return beliefs
 
     def _learn(self) -> None:
-        votes, choices = self.votes, self.votes.choices
-        own = self.honest_votes
-        honest = votes.per_cell(own)
-        voted = choices.total(honest) > 0
-        if choices.shared:
-            self.confusion = mistakes.learn_confusion(choices, self.truth, honest, self.rank)
+        votes, own = self.votes, self.honest_votes
+
+        def counts(part: Votes, run: Run) -> tuple:
+            choices, truth, honest = part.choices, self.truth[run.cells], part.per_cell(own[run.answers])
+            voted = choices.total(honest) > 0
+            spread = self.difficulty[run.questions] @ DIFFICULTIES**2 @ voted
+            if not choices.shared:
+                return voted.sum(), spread
             # Gold is often balanced by class on purpose, so it says little about the other questions.
-            counts = choices.table(self.truth)[voted & (choices.keys == 0)].sum(axis=0) + 10
-            self.class_shares = counts / counts.sum()
+            classes = (voted & (choices.keys == 0)) @ choices.table(truth)
+            return voted.sum(), spread, classes, mistakes.confusions(choices, truth, honest)
+
+        voted, spread, *by_label = map(sum, zip(*votes.in_parts(counts), strict=True))
+        if by_label:
+            classes, confusions = by_label
+            self.confusion = mistakes.learn_confusion(confusions, self.rank)
+            self.class_shares = (classes + 10) / (classes + 10).sum()
         self._distraction = column(self.distraction_by(own))
         heard = votes.per_voter(self.share) / np.maximum(self.tally.answers, 1)
-        spread = (self.difficulty @ DIFFICULTIES**2)[voted]
-        self.population = _population(self.population, np.exp(self.log_belief) * heard[:, None], spread)
+        self.population = _population(self.population, heard @ bounded_exp(self.log_belief), spread, voted)
 
 
-def _population(last: Population, belief: Floats, squared_difficulties: Floats) -> Population:
+def _population(last: Population, belief: Floats, squared_difficulties: float, questions: int) -> Population:
     """Each estimate is held towards its default, or the honest would drift down and swallow the cheats."""
     default = Population()
-    weight, abilities = belief[:, :NOT_READING].sum(axis=0), np.append(ABILITIES, ABILITIES + BIAS_COST)
+    weight, abilities = belief[:NOT_READING], np.append(ABILITIES, ABILITIES + BIAS_COST)
     honest = weight.sum()
     doubt = 3 + 0.05 * honest
     ability = max((weight @ abilities + doubt * default.ability) / (honest + doubt), -1.0)
     variance = (weight @ (abilities - ability) ** 2 + doubt * default.ability_sd**2) / (honest + doubt)
-    shares = np.array([belief[:, PLAIN].sum(), belief[:, BIASED].sum(), belief[:, NOT_READING].sum()])
+    shares = np.array([belief[PLAIN].sum(), belief[BIASED].sum(), belief[NOT_READING]])
     shares += 10 * np.array(default.stories)
     shares = np.maximum(shares / shares.sum(), 0.03)
-    spread = (squared_difficulties.sum() + 5 * default.difficulty_sd**2) / (len(squared_difficulties) + 5)
+    spread = (squared_difficulties + 5 * default.difficulty_sd**2) / (questions + 5)
     return replace(
         last,
         ability=float(ability),
@@ -258,18 +302,9 @@ def _population(last: Population, belief: Floats, squared_difficulties: Floats) 
     )
 
 
-def _blocks(votes: Votes) -> list[_Block]:
-    choices = votes.choices
-    questions = len(choices.start)
-    first_answer = np.searchsorted(votes.question, np.arange(questions + 1))
-    first_cell = np.append(choices.start, len(choices))
-    work = np.maximum(first_answer, first_cell)
-    edges = np.unique(np.append(np.searchsorted(work, np.arange(0, work[-1], _BLOCK)), questions))
-    blocks = []
-    for start, stop in pairwise(edges.tolist()):
-        rows, cells = (slice(*first[[start, stop]].tolist()) for first in (first_answer, first_cell))
-        by_cell = summing(votes.backs[rows] - cells.start, cells.stop - cells.start)
-        by_question = summing(votes.question[rows] - start, stop - start)
-        cells_by_question = summing(choices.question[cells] - start, stop - start)
-        blocks.append(_Block(rows, cells, slice(start, stop), by_cell, by_question, cells_by_question))
-    return blocks
+def _block(votes: Votes, run: Run) -> _Block:
+    rows, cells, questions = run
+    by_cell = summing(votes.backs[rows] - cells.start, cells.stop - cells.start)
+    size = questions.stop - questions.start
+    by_question = summing(votes.question[rows] - questions.start, size)
+    return _Block(run, by_cell, by_question, summing(votes.choices.question[cells] - questions.start, size))

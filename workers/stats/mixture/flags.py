@@ -1,13 +1,15 @@
 """Patterns in a worker's answers: those of the paper's Table 3, and cheats that gold misses."""
 
+from itertools import chain
+
 import numpy as np
 
-from workers.stats.answers import Floats, Mask
+from workers.stats.answers import Codes, Floats, Mask
 from workers.stats.mixture.agreement import Reference, z_score
 from workers.stats.mixture.evidence import difficulty_of
 from workers.stats.mixture.model import Population
 from workers.stats.mixture.verdicts import CLEARING_Z, PROTECTING_Z, Standing, gold_leak
-from workers.stats.mixture.votes import Votes
+from workers.stats.mixture.votes import Run, Votes
 from workers.stats.rasch.abilities import chance
 
 _UNEXPECTED_Z = 2.5
@@ -21,22 +23,26 @@ def note_surprises(
     sums: np.ndarray, votes: Votes, reference: Reference, ability: Floats, population: Population, late: Mask
 ) -> None:
     """Add how far hard successes, easy misses and `late` misses exceed what each voter's ability explains."""
-    margin = ability[votes.voter] - difficulty_of(reference.ease, population)
-    knows = chance(margin, 0.0)
-    expected = 0.98 * (knows + (1 - knows) / votes.reach)
-    surprise, variance = reference.agreed - expected, expected * (1 - expected)
-    # The further a question is from their level, the more a surprise on it counts.
-    far = ((np.abs(margin) - 1) / 2).clip(0, 1) ** 2
-    weights = {
-        "lucky": far * (margin < 0),
-        "careless": -far * (margin > 0),
-        "rushing": -1.0 * late * (margin > 0),
-    }
-    for name, weight in weights.items():
-        weight = weight * reference.checkable
-        sums[name] += np.column_stack(
-            [votes.per_voter(weight * surprise), votes.per_voter(weight**2 * variance)]
-        )
+
+    def surprises(part: Votes, run: Run) -> tuple[Codes, list[tuple[Floats, Floats]]]:
+        held = reference.take(run.answers)
+        rows = np.flatnonzero(held.checkable)
+        voter = part.voter[rows]
+        margin = ability[voter] - difficulty_of(held.ease[rows], population)
+        knows = chance(margin, 0.0)
+        expected = 0.98 * (knows + (1 - knows) / part.reach[rows])
+        surprise, variance = held.agreed[rows] - expected, expected * (1 - expected)
+        # The further a question is from their level, the more a surprise on it counts.
+        far = ((np.abs(margin) - 1) / 2).clip(0, 1) ** 2
+        weights = far * (margin < 0), -far * (margin > 0), -1.0 * late[run.answers][rows] * (margin > 0)
+        return voter, [(weight * surprise, weight**2 * variance) for weight in weights]
+
+    totals = np.zeros((3, 2, votes.voters))
+    for voter, values in votes.in_parts(surprises):
+        for total, each in zip(totals.reshape(6, -1), chain(*values), strict=True):
+            np.add.at(total, voter, each)
+    for name, total in zip(("lucky", "careless", "rushing"), totals, strict=True):
+        sums[name] += total.T
 
 
 def late_answers(votes: Votes, submitted_at: Floats) -> Mask:
@@ -62,6 +68,8 @@ def usual_log_seconds(votes: Votes, seconds: Floats, honest: Floats) -> tuple[Fl
 
 
 def note_speed(sums: np.ndarray, votes: Votes, seconds: Floats, log_seconds: Floats) -> None:
+    if np.isnan(seconds).all():
+        return
     limit = _TOO_FAST * np.exp(log_seconds)[votes.question]
     timed = (seconds >= 0) & (limit > 0)
     sums["timed"] += votes.per_voter(timed).astype(np.uint32)
@@ -103,6 +111,8 @@ def patterns(evidence: np.ndarray, standing: Standing, population: Population) -
 def joined(flags: dict[str, Mask]) -> list[str]:
     """Space-separated names, one string per entry of the masks."""
     combination = sum(shown.astype(np.intp) << bit for bit, shown in enumerate(flags.values()))
-    codes = np.asarray(combination).tolist()
-    text = {code: " ".join(name for bit, name in enumerate(flags) if code >> bit & 1) for code in set(codes)}
-    return [text[code] for code in codes]
+    counts = np.bincount(combination)
+    text = np.empty(len(counts), dtype=object)
+    for code in np.flatnonzero(counts).tolist():
+        text[code] = " ".join(name for bit, name in enumerate(flags) if code >> bit & 1)
+    return text[combination].tolist()

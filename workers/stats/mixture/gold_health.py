@@ -26,18 +26,20 @@ class GoldHealth:
 
     @classmethod
     def of(cls, votes: Votes, honest: Floats, ability: Floats) -> Self:
-        """Per answer: its weight as an honest vote, and its voter's ability on their other answers."""
-        choices, rows = votes.choices, np.flatnonzero(votes.gold)
-        cell, honest, ability = votes.backs[rows], honest[rows], ability[rows]
+        """From each answer's weight as an honest vote, and each gold answer's `Fit.ability_without`."""
+        gold, everything = votes.choices.keys > 0, votes.choices
+        answered, honest = np.diff(votes.first), honest[votes.gold]
+        votes = votes.on(gold)
+        choices, cell = votes.choices, votes.backs
 
         def per_cell(values: Floats) -> Floats:
             return np.bincount(cell, values, len(choices)).astype(float)
 
         count = per_cell(honest)
         everyone = np.maximum(choices.total(count), 1e-9)
-        ability = ability - (choices.total(per_cell(honest * ability)) / everyone)[votes.question[rows]]
+        ability = ability - (choices.total(per_cell(honest * ability)) / everyone)[votes.question]
         spread = np.sqrt(choices.total(per_cell(honest * ability**2)) / everyone + 0.05)
-        standing = ability / spread[votes.question[rows]]
+        standing = ability / spread[votes.question]
         lean = per_cell(honest * standing)
         weight = honest * 2 / (1 + np.exp(-2 * standing))
         support, squares = per_cell(weight), per_cell(weight**2)
@@ -48,22 +50,24 @@ class GoldHealth:
         lead = (support[rival] - support[key]) / np.sqrt(squares[rival] + squares[key] + 0.5)
         few = count + 2
         abler = (lean[rival] / few[rival] - lean[key] / few[key]) / np.sqrt(1 / few[rival] + 1 / few[key])
-        gold = choices.keys > 0
-        suspect = gold & (lead >= 1) & (abler > -1) & (lead + 2 * abler >= 3)
+        suspect = (lead >= 1) & (abler > -1) & (lead + 2 * abler >= 3)
 
         right = (count[key] / everyone).clip(1e-6, 1 - 1e-6)
         correlation = lean[key] / everyone / np.sqrt(right * (1 - right))
         mixed = (np.minimum(right, 1 - right) * everyone >= 10) & (everyone >= _FEWEST_TO_COMPARE)
-        flat = gold & mixed & (correlation + 1 / np.sqrt(everyone) < 0.15)
-        seen = np.bincount(votes.question[rows], minlength=len(gold))
+        flat = mixed & (correlation + 1 / np.sqrt(everyone) < 0.15)
         # Where everyone gets the same questions, gold is no more exposed than the rest.
-        usual = np.median(np.bincount(votes.question, minlength=len(gold))) if len(gold) else 0
-        return cls(rival, suspect, flat & ~suspect, (seen >= _OVEREXPOSED) & (seen >= 2 * usual))
+        usual = np.median(answered) if len(gold) else 0
+        overexposed = gold & (answered >= _OVEREXPOSED) & (answered >= 2 * usual)
+        found = cls(everything.start.copy(), np.zeros_like(gold), np.zeros_like(gold), overexposed)
+        found.rival[gold] += rival - choices.start
+        found.suspect[gold], found.undiscriminating[gold] = suspect, flat & ~suspect
+        return found
 
 
 def uncovered(difficulty: Floats, gold: Mask, answered: Mask) -> tuple[float, float]:
     """The shares of answered questions over a logit from any gold: the easier ones, and the harder."""
-    anchors, others = np.sort(difficulty[gold & answered]), difficulty[~gold & answered]
+    anchors, others = np.sort(difficulty[gold & answered]), np.sort(difficulty[~gold & answered])
     if len(anchors) == 0 or len(others) < 20:
         return 0.0, 0.0
     above = np.searchsorted(anchors, others).clip(max=len(anchors) - 1)

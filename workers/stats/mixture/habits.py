@@ -12,8 +12,10 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.special import gammaln
 
+from workers.formats.ordering import stable_order
 from workers.stats.answers import Codes, Floats
 from workers.stats.choices import FEW_LABELS, REST, Choices
+from workers.stats.mixture.model import log_total
 from workers.stats.mixture.votes import Votes
 
 _CONCENTRATIONS = (6.0, 0.4)
@@ -42,14 +44,14 @@ class Tally:
         choices, width = votes.choices, max(votes.choices.labels, 1)
         shares = even_shares(choices)
         named, wide = shares > 0, votes.wide
-        offered = csr_array(
-            (shares[named], (choices.question[named], choices.label[named])),
-            shape=(len(choices.start), width),
+        ends = np.append(0, choices.total(named).cumsum()).astype(np.intp)
+        offered = csr_array((shares[named], choices.label[named], ends), shape=(len(choices.start), width))
+        asked = csr_array(
+            (np.ones(len(votes)), votes.voter, votes.first), shape=(len(choices.start), votes.voters)
         )
-        first = np.searchsorted(votes.question, np.arange(len(choices.start) + 1))
-        asked = csr_array((np.ones(len(votes)), votes.voter, first), shape=(len(choices.start), votes.voters))
         own = csr_array((np.ones(wide.sum()), (votes.voter[wide], votes.label[wide])), (votes.voters, width))
-        expected = (asked.T @ offered + own).tocsr().sorted_indices().tocoo()
+        summed = csr_array(asked.T @ offered.toarray()) if width <= FEW_LABELS else asked.T @ offered
+        expected = (summed + own).tocsr().sorted_indices().tocoo()
         voter, label = expected.row.astype(np.intp), expected.col.astype(np.intp)
         empty = cls(voter, label, np.zeros(len(voter)), expected.data, votes.voters)
         return replace(
@@ -58,13 +60,25 @@ class Tally:
 
     def find(self, voter: Codes, label: Codes) -> Codes:
         """The entry of each pair, which must have been offered."""
+        width, keys, entry = self._index
+        wanted = voter * width + label
+        if entry is not None:
+            return entry[wanted]
+        # A search in order stays in the processor's cache.
+        order, found = stable_order(wanted), np.empty_like(wanted)
+        found[order] = np.searchsorted(keys, wanted[order])
+        return found
+
+    @cached_property
+    def _index(self) -> tuple[int, Codes, Codes | None]:
+        """The number of labels, each entry's key, and each key's entry if that table is not mostly empty."""
         width = int(self.label.max(initial=0)) + 1
-        keys, wanted = self.voter * width + self.label, voter * width + label
-        if width > FEW_LABELS:
-            return np.searchsorted(keys, wanted)
+        keys = self.voter * width + self.label
+        if self.voters * width > FEW_LABELS * len(keys):
+            return width, keys, None
         entry = np.zeros(self.voters * width, dtype=np.intp)
         entry[keys] = np.arange(len(keys))
-        return entry[wanted]
+        return width, keys, entry
 
     @cached_property
     def answers(self) -> Floats:
@@ -104,7 +118,7 @@ def even_shares(choices: Choices) -> Floats:
 def stories(answers: np.ndarray, habits: np.ndarray) -> Floats:
     """Log-likelihoods over workers' columns, from the sums of `weigh_answers` and `Tally.log_likelihoods`."""
     kinds = np.column_stack([np.zeros(len(habits)), habits])
-    biased, not_reading = (np.logaddexp.reduce(kinds + shares, axis=1) for shares in (_BIASED, _CHEATS))
+    biased, not_reading = (log_total(kinds + shares) for shares in (_BIASED, _CHEATS))
     plain, relative = np.hsplit(answers, 2)
     return np.column_stack([plain, relative + biased[:, None], not_reading])
 

@@ -32,11 +32,16 @@ def expected_confusion(rank: Floats) -> Floats:
     return _rows(_STEP**distance + 0.01)
 
 
-def learn_confusion(choices: Choices, truth: Floats, honest: Floats, rank: Floats) -> Floats:
+def confusions(choices: Choices, truth: Floats, honest: Floats) -> Floats:
     """From each cell's chance of being true and its honest votes. No question counts for more than one."""
     votes, true = choices.table(honest), choices.table(truth)
-    wrong = votes.sum(axis=1, keepdims=True) - votes
-    return _rows((true / (wrong + 1)).T @ votes + _CONFUSION_DOUBT * expected_confusion(rank))
+    wrong = votes @ (1 - np.eye(choices.labels))
+    return (true / (wrong + 1)).T @ votes
+
+
+def learn_confusion(seen: Floats, rank: Floats) -> Floats:
+    """From the summed `confusions` of a project's questions."""
+    return _rows(seen + _CONFUSION_DOUBT * expected_confusion(rank))
 
 
 def distraction(
@@ -54,9 +59,7 @@ def distraction(
     if confusion is not None:
         offered = choices.table(~choices.accepted) @ confusion.T
         spread = (choices.table(truth) / np.maximum(offered, 1e-9)) @ confusion
-        usual = np.where(
-            choices.label == REST, usual, (spread[question, choices.label] / false).clip(1e-3, 1)
-        )
+        usual = np.where(choices.label == REST, usual, (choices.from_table(spread) / false).clip(1e-3, 1))
     right = np.where(choices.keys[question] > 0, choices.accepted, truth) * honest
     wrong = choices.total(honest)[question] - (choices.total(right)[question] - right) / false
     doubt = _DISTRACTOR_DOUBT * wrong_options

@@ -27,6 +27,9 @@ PLAIN, BIASED = slice(0, len(ABILITIES)), slice(len(ABILITIES), 2 * len(ABILITIE
 NOT_READING = 2 * len(ABILITIES)
 """A worker's columns are the abilities under each honest story, and then this one."""
 
+WORKERS_AT_A_TIME = 2_048
+"""Few enough for their grids to stay in the processor's cache."""
+
 BIAS_COST = 0.7
 """Logits."""
 
@@ -37,11 +40,7 @@ KNOWS = ((1 - _SLIP) * chance(ABILITIES[:, None], DIFFICULTIES)).astype(np.float
 ONES = np.ones(len(DIFFICULTIES), dtype=np.float32)
 """A product with these sums short rows several times faster than `sum` does."""
 
-# A row per column of a worker. Products with these avoid broadcasting over short rows, which is slow.
-_KNOWS = np.vstack([KNOWS, KNOWS, 0 * ONES])
-_GUESSES = 1 - _KNOWS
-_STORY = (np.arange(NOT_READING + 1)[:, None] // len(ABILITIES) == [0, 1]).astype(np.float32)
-_KNOWS_T, _GUESSES_T, _STORY_T = (each[:NOT_READING].T.copy() for each in (_KNOWS, _GUESSES, _STORY))
+_KNOWS_T, _EVERY_ABILITY = KNOWS.T.copy(), np.ones(NOT_READING, dtype=np.float32)
 _DIFFICULTIES_32 = DIFFICULTIES.astype(np.float32)
 _FLOOR = -60.0
 """Lower logarithms are raised to this: numbers close to underflow are many times slower to multiply."""
@@ -126,10 +125,18 @@ def weigh_answers(hit: Grid, miss: Grid, reach: Grid, habit: Grid, distraction: 
 
     The biased story's likelihood is relative to that of the worker's habits.
     """
-    scale = 1 / ((hit + miss) @ ONES)[:, None]
-    likelihood = (hit * scale) @ _GUESSES_T
-    likelihood += (hit @ _KNOWS_T) * (np.hstack([reach * scale, reach * scale / habit]) @ _STORY_T)
-    likelihood += (miss @ _GUESSES_T) * (np.hstack([distraction * scale, scale]) @ _STORY_T)
+    reach, habit, distraction = reach[:, 0], habit[:, 0], distraction[:, 0]
+    right, wrong = hit @ ONES, miss @ ONES
+    scale = 1 / (right + wrong)
+    # Each story's likelihood is that of a guess, and what the chance of knowing adds to it or takes away.
+    guess = np.ones((len(hit), 2), dtype=np.float32)
+    guess[:, 0] = (right + distraction * wrong) * scale
+    likelihood = np.empty((len(hit), NOT_READING), dtype=np.float32)
+    for story, gain, loss in (PLAIN, reach - 1, distraction * scale), (BIASED, reach / habit - 1, scale):
+        knowing = scaled(hit, gain * scale)
+        knowing -= scaled(miss, loss)
+        np.matmul(knowing, _KNOWS_T, out=likelihood[:, story])
+    likelihood += guess.repeat(len(ABILITIES)).reshape(likelihood.shape)
     return np.log(likelihood, out=likelihood)
 
 
@@ -139,9 +146,31 @@ def weigh_votes(log_belief: Grid, reach: Grid, habit: Grid) -> tuple[Grid, Grid]
     `log_belief` is over the columns of its worker, with this answer left out.
     """
     belief = bounded_exp(log_belief)
-    miss = belief @ _GUESSES
-    belief *= np.hstack([reach, reach / habit]) @ _STORY.T
-    return miss + belief @ _KNOWS, miss
+    return weigh_by_belief(belief[:, :NOT_READING], belief[:, NOT_READING], reach, habit)
+
+
+def weigh_by_belief(honest: Grid, not_reading: np.ndarray, reach: Grid, habit: Grid) -> tuple[Grid, Grid]:
+    """`weigh_votes`, from the belief itself."""
+    plain, biased = honest[:, PLAIN] @ KNOWS, honest[:, BIASED] @ KNOWS
+    if_wrong = across(honest @ _EVERY_ABILITY + not_reading)
+    if_wrong -= plain
+    if_wrong -= biased
+    if_right = scaled(plain, reach)
+    if_right += scaled(biased, reach / habit)
+    if_right += if_wrong
+    return if_right, if_wrong
+
+
+def across(values: np.ndarray) -> Grid:
+    """One value per row, at every difficulty. Broadcasting over such short rows is slower."""
+    return values.repeat(len(DIFFICULTIES)).reshape(-1, len(DIFFICULTIES))
+
+
+def scaled(grid: Grid, values: np.ndarray) -> Grid:
+    """Each row times its value."""
+    product = across(values)
+    product *= grid
+    return product
 
 
 def trusted_belief(log_voters: Grid, population: Population) -> Grid:
@@ -153,15 +182,34 @@ def trusted_belief(log_voters: Grid, population: Population) -> Grid:
     return belief
 
 
+def bounded(logarithm: np.ndarray) -> np.ndarray:
+    return logarithm.clip(_FLOOR, np.inf)  # Thrice as fast as `maximum`.
+
+
 def bounded_exp(logarithm: np.ndarray) -> np.ndarray:
-    bounded = np.maximum(logarithm, np.float32(_FLOOR))
-    return np.exp(bounded, out=bounded)
+    result = bounded(logarithm)
+    return np.exp(result, out=result)
+
+
+def row_peaks(rows: np.ndarray) -> np.ndarray:
+    """The highest along the last axis. `max` is slow on many short rows."""
+    if rows.ndim != 2 or len(rows) < 64:
+        return rows.max(axis=-1)
+    runs = range(0, len(rows), 4096)
+    return np.concatenate([np.ascontiguousarray(rows[first : first + 4096].T).max(axis=0) for first in runs])
+
+
+def log_total(log_weight: np.ndarray) -> np.ndarray:
+    """The logarithm of each row's sum."""
+    peak, ones = row_peaks(log_weight), np.ones(log_weight.shape[-1], dtype=log_weight.dtype)
+    return peak + np.log(bounded_exp(log_weight - peak[..., None]) @ ones)
 
 
 def log_normalise(log_weight: np.ndarray) -> np.ndarray:
     """Each row as the logarithms of probabilities."""
-    shifted = log_weight - log_weight.max(axis=-1, keepdims=True)
-    return shifted - np.log(bounded_exp(shifted).sum(axis=-1, keepdims=True))
+    shifted = log_weight - row_peaks(log_weight)[..., None]
+    shifted -= np.log(bounded_exp(shifted) @ np.ones(shifted.shape[-1], dtype=shifted.dtype))[..., None]
+    return shifted
 
 
 def log_bell(
@@ -173,21 +221,19 @@ def log_bell(
 
 def log_evidence(log_answers: np.ndarray, population: Population) -> Floats:
     """The log-likelihood of honest work, whatever the ability, from sums over the plain story's columns."""
-    weight = log_answers + population.ability_prior
-    peak = weight.max(axis=-1)
-    return peak + np.log(bounded_exp(weight - peak[..., None]).sum(axis=-1))
+    return log_total(log_answers + population.ability_prior)
 
 
 def abilities(log_answers: np.ndarray, population: Population) -> tuple[Floats, Floats]:
     """Each row's ability and its standard error, from sums over the plain story's columns."""
-    weight = np.exp(log_normalise((log_answers + population.ability_prior) @ _REFINE))
+    weight = probabilities((log_answers + population.ability_prior) @ _REFINE)
     mean = weight @ _FINE
     return mean, np.sqrt((weight @ _FINE**2 - mean**2).clip(0) + np.diff(_FINE[:2]) ** 2 / 12)
 
 
 def moments(log_weight: np.ndarray, grid: Floats) -> tuple[Floats, Floats]:
     """Each row's mean and standard deviation, read off a parabola where the grid is too coarse for it."""
-    weight = np.exp(log_normalise(log_weight))
+    weight = probabilities(log_weight)
     mean = weight @ grid
     sd = np.sqrt(np.maximum(weight @ grid**2 - mean**2, 0))
     step = grid[1] - grid[0]
@@ -203,6 +249,13 @@ def moments(log_weight: np.ndarray, grid: Floats) -> tuple[Floats, Floats]:
 
 def column(values: np.ndarray) -> Grid:
     return values.astype(np.float32)[:, None]
+
+
+def probabilities(log_weight: np.ndarray) -> np.ndarray:
+    """Each row, summing to one."""
+    weight = bounded_exp(log_weight - row_peaks(log_weight)[:, None])
+    weight /= (weight @ np.ones(weight.shape[1], dtype=weight.dtype))[:, None]
+    return weight
 
 
 def _cubic_weights(grid: Floats, points: Floats) -> Floats:

@@ -3,20 +3,23 @@
 Workers are sorted by min-hashes of their wrong answers, and only neighbours are compared.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
+from workers.formats.ordering import distinct, stable_order
+from workers.stats import cores
 from workers.stats.answers import Codes, Floats, Mask
-from workers.stats.mixture.votes import Votes
+from workers.stats.mixture.votes import Run, Votes
 
 _FEWEST_SHARED = 3
 _HASHES, _SORTS = 32, 16
 _COPIED = 0.85
 """How often one member of a ring is taken to repeat another."""
 
-_ROWS_AT_A_TIME = 500_000
+_ROWS_AT_A_TIME = 50_000
 
 
 @dataclass(frozen=True)
@@ -38,14 +41,86 @@ class Links:
         return group
 
 
-def find_links(votes: Votes, worker: Codes, wrong: Mask, marked: Mask) -> Links:
+@dataclass(frozen=True)
+class Accounts:
+    """A project's votes, and per answer the worker who gave it in whichever spell."""
+
+    votes: Votes
+    worker: Codes
+
+    @cached_property
+    def count(self) -> Codes:
+        return np.bincount(self.worker)
+
+    @cached_property
+    def order(self) -> Codes:
+        """The answers by worker and then question."""
+        return stable_order(self.worker)
+
+    @cached_property
+    def fingerprints(self) -> np.ndarray:
+        """Per cell: a hash of who answered around it, not of its name, so that renaming changes nothing."""
+        of_cell = np.bincount(self.votes.cell, minlength=len(self.votes.choices)).astype(np.uint64)
+
+        def spread(part: Votes, run: Run) -> None:
+            hashes = of_worker[self.worker[run.answers]]
+            own = part.per_cell(hashes)
+            of_question = _scramble(part.choices.total(own).astype(np.uint64))
+            of_cell[run.cells] = own.astype(np.uint64) + part.choices.spread(of_question)
+
+        for _ in range(2):
+            summed = np.bincount(self.worker, _summable(of_cell)[self.votes.cell]).astype(np.uint64)
+            of_worker = _summable(_scramble(summed))
+            self.votes.in_parts(spread)
+        return of_cell
+
+    def compare(self, first: Codes, second: Codes, measure: Callable[[Codes, Codes], Sequence]) -> Floats:
+        """Measure × pair of workers: the sums over the questions that both answered.
+
+        `measure` is given one worker's answers, and the other's answers to the same questions.
+        """
+        count, order, start = self.count, self.order, self.count.cumsum() - self.count
+        questions = len(self.votes.choices.start)
+
+        def listed(workers: Codes) -> tuple[Codes, Codes]:
+            """Their answers, each with a key that sorts by place in `workers` and then question."""
+            sizes = count[workers]
+            rows = order[(start[workers] - sizes.cumsum() + sizes).repeat(sizes) + np.arange(sizes.sum())]
+            return rows, (np.arange(len(workers)) * questions).repeat(sizes) + self.votes.question[rows]
+
+        def summed(pairs: Codes) -> Floats:
+            a, wanted = listed(shorter[pairs])
+            others, place = np.unique(longer[pairs], return_inverse=True)
+            b, key = listed(others)
+            pair = wanted // questions
+            wanted += (place[pair] - pair) * questions
+            at = np.searchsorted(key, wanted).clip(0, len(key) - 1)
+            both = np.flatnonzero(key[at] == wanted)
+            return np.array(
+                [np.bincount(pair[both], each, len(pairs)) for each in measure(a[both], b[at[both]])]
+            )
+
+        swap = count[first] > count[second]
+        shorter, longer = np.where(swap, second, first), np.where(swap, first, second)
+        # Pairs with the same prolific worker go together, so that their answers are listed once.
+        by_longer = stable_order(longer)
+        work = count[shorter[by_longer]].cumsum()
+        batches = np.split(by_longer, np.flatnonzero(np.diff(work // _ROWS_AT_A_TIME)) + 1)
+        found = np.hstack(cores.each(summed, batches, shared=work[-1] >= cores.SHARED_FROM), dtype=float)
+        return found[:, stable_order(by_longer)]
+
+
+def find_links(accounts: Accounts, wrong: Mask, marked: Mask) -> Links:
     """Among the answers that can be `marked`, some are `wrong`."""
-    first, second = _neighbours(votes, worker, wrong)
-    sums = np.zeros((5, len(first)))
-    for pair, a, b in _common_answers(votes, worker, first, second):
-        same = votes.cell[a] == votes.cell[b]
-        columns = None, same, marked[a] | marked[b], same & wrong[a] & wrong[b], wrong[a] | wrong[b]
-        sums += [np.bincount(pair, each, len(first)) for each in columns]
+    first, second = _neighbours(accounts, wrong)
+    if not len(first):
+        return Links(first, second, np.zeros(0))
+
+    def likeness(a: Codes, b: Codes) -> Sequence:
+        same = accounts.votes.cell[a] == accounts.votes.cell[b]
+        return None, same, marked[a] | marked[b], same & wrong[a] & wrong[b], wrong[a] | wrong[b]
+
+    sums = accounts.compare(first, second, likeness)
     common, agreed, checked, shared, either = sums
     enough = shared >= np.maximum(_FEWEST_SHARED, 0.1 * checked)
     alike = enough & (agreed >= 0.75 * common) & (shared >= 0.6 * either)
@@ -65,13 +140,14 @@ def own_rates(votes: Votes, true_cell: Codes) -> Floats:
     return (np.bincount(entry)[entry] - 1) / (np.bincount(row)[row] + 2)
 
 
-def copying_odds(votes: Votes, worker: Codes, links: Links, chance: Floats) -> Floats:
+def copying_odds(accounts: Accounts, links: Links, chance: Floats) -> Floats:
     """Per link: the log-odds of copying. `chance` is each answer's, were its worker working alone."""
-    odds = np.zeros(len(links.first))
-    for pair, a, b in _common_answers(votes, worker, links.first, links.second):
-        same, alone = votes.cell[a] == votes.cell[b], np.sqrt(chance[a] * chance[b]).clip(0.02, 1)
-        odds += np.bincount(pair, np.log(1 - _COPIED + same * _COPIED / alone), len(odds))
-    return odds
+
+    def log_odds(a: Codes, b: Codes) -> Sequence:
+        same = accounts.votes.cell[a] == accounts.votes.cell[b]
+        return [np.log(1 - _COPIED + same * _COPIED / np.sqrt(chance[a] * chance[b]).clip(0.02, 1))]
+
+    return accounts.compare(links.first, links.second, log_odds)[0]
 
 
 def rings(links: Links, log_odds: Floats, workers: int) -> tuple[Codes, Floats]:
@@ -95,69 +171,52 @@ def one_voice(question: Codes, group: Codes) -> Floats:
     return 1 / counts[inverse]
 
 
-def _neighbours(votes: Votes, worker: Codes, wrong: Mask) -> tuple[Codes, Codes]:
-    rows = np.flatnonzero(wrong & (np.bincount(worker, wrong) >= _FEWEST_SHARED)[worker])
-    rows = rows[np.argsort(worker[rows], kind="stable")]
+def _neighbours(accounts: Accounts, wrong: Mask) -> tuple[Codes, Codes]:
+    worker, rows = accounts.worker, np.flatnonzero(wrong)
+    rows = rows[(np.bincount(worker[rows]) >= _FEWEST_SHARED)[worker[rows]]]
+    rows = rows[stable_order(worker[rows])]
     starts = np.flatnonzero(np.diff(worker[rows], prepend=-1))
     if len(starts) < 2:
         return rows[:0], rows[:0]
-    name = _fingerprints(votes, worker)[votes.cell[rows]]
-    hashes = np.array([np.minimum.reduceat(_scramble(name + np.uint64(i)), starts) for i in range(_HASHES)])
-    hashes = _scramble(hashes) >> np.uint64(48)
-    found = []
+    name = _scramble(accounts.fingerprints[accounts.votes.cell[rows]])
+    ends = np.append(starts, len(rows))
+
+    def min_hashes(some: slice) -> np.ndarray:
+        first = ends[some.start : some.stop + 1]
+        names = name[first[0] : first[-1]]
+        least = [
+            np.minimum.reduceat(_scramble(names + np.uint64(i)), first[:-1] - first[0])
+            for i in range(_HASHES)
+        ]
+        return (_scramble(np.array(least)) >> np.uint64(48)).astype(np.uint16).T
+
+    by_worker = cores.in_runs(min_hashes, len(starts), 1 + _ROWS_AT_A_TIME * len(starts) // len(rows))
+    hashes, found = np.ascontiguousarray(by_worker.T), []
     for i in range(_SORTS):
-        key = sum(hashes[(2 * i + j) % _HASHES] << np.uint64(48 - 16 * j) for j in range(4))
-        order = np.argsort(key, kind="stable")
+        order = np.lexsort([hashes[(2 * i + j) % _HASHES] for j in (3, 2, 1, 0)])
         a, b = order[:-1], order[1:]
         close = np.flatnonzero(hashes[2 * i, a] == hashes[2 * i, b])
         found.append(np.minimum(a, b)[close] * len(starts) + np.maximum(a, b)[close])
-    a, b = np.divmod(np.unique(np.concatenate(found)), len(starts))
+    a, b = np.divmod(distinct(np.concatenate(found))[0], len(starts))
     first, second = worker[rows[starts[a]]], worker[rows[starts[b]]]
 
     # Where workers see different questions, a ring matches on few hashes: check as far down as is affordable.
-    matches, count = sum(each[a] == each[b] for each in hashes), np.bincount(worker)
+    matches, count = (by_worker[a] == by_worker[b]).sum(axis=1), accounts.count
     cost = np.bincount(matches, np.minimum(count[first], count[second]), _HASHES + 1)[::-1].cumsum()[::-1]
     kept = (matches >= _HASHES // 4) | ((matches >= 2) & (cost[matches] <= len(worker) + 100_000))
     return first[kept], second[kept]
 
 
-def _fingerprints(votes: Votes, worker: Codes) -> np.ndarray:
-    """Per cell: a hash of who answered around it, and not of its name, so that renaming changes nothing."""
-    size = len(votes.choices)
-    of_cell = np.bincount(votes.cell, minlength=size).astype(np.uint64)
-    for _ in range(2):
-        of_worker = _scramble(_hashed_sum(worker, of_cell[votes.cell], 0))[worker]
-        of_question = _hashed_sum(votes.question, of_worker, len(votes.choices.start))
-        of_cell = _hashed_sum(votes.cell, of_worker, size) + _scramble(of_question)[votes.choices.question]
-    return _scramble(of_cell)
+def _summable(values: np.ndarray) -> Floats:
+    """Hashes so short that their sums are exact, in whatever order they are added."""
 
+    def hashed(rows: slice) -> Floats:
+        return (_scramble(values[rows]) >> np.uint64(40)).astype(float)
 
-def _hashed_sum(group: Codes, values: np.ndarray, groups: int) -> np.ndarray:
-    return np.bincount(group, (_scramble(values) >> np.uint64(40)).astype(float), groups).astype(np.uint64)
+    return cores.in_runs(hashed, len(values), _ROWS_AT_A_TIME)
 
 
 def _scramble(values: np.ndarray) -> np.ndarray:
     for factor in 0x9E3779B97F4A7C15, 0xBF58476D1CE4E5B9:
         values = (values ^ (values >> np.uint64(31))) * np.uint64(factor)
     return values
-
-
-def _common_answers(
-    votes: Votes, worker: Codes, first: Codes, second: Codes
-) -> Iterator[tuple[Codes, Codes, Codes]]:
-    """Batches of (pair, one worker's answer, the other's answer to the same question)."""
-    if not len(first):
-        return
-    order, count = np.argsort(worker, kind="stable"), np.bincount(worker)
-    key, start = ((worker << 32) + votes.question)[order], count.cumsum() - count
-    swap = count[first] > count[second]
-    shorter, longer = np.where(swap, second, first), np.where(swap, first, second)
-    batches = count[shorter].cumsum() // _ROWS_AT_A_TIME
-    for pairs in np.split(np.arange(len(first)), np.flatnonzero(np.diff(batches)) + 1):
-        sizes = count[shorter[pairs]]
-        pair = pairs.repeat(sizes)
-        a = order[(start[shorter[pairs]] - sizes.cumsum() + sizes).repeat(sizes) + np.arange(len(pair))]
-        wanted = (longer[pair] << 32) + votes.question[a]
-        at = np.searchsorted(key, wanted).clip(max=len(key) - 1)
-        both = key[at] == wanted
-        yield pair[both], a[both], order[at[both]]

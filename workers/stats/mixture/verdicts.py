@@ -7,6 +7,7 @@ import numpy as np
 from scipy.special import expit, logit
 
 from workers.stats.answers import Floats, Mask
+from workers.stats.cores import in_runs
 from workers.stats.mixture.agreement import z_score
 from workers.stats.mixture.habits import stories
 from workers.stats.mixture.model import (
@@ -15,11 +16,13 @@ from workers.stats.mixture.model import (
     KNOWS,
     NOT_READING,
     PLAIN,
+    WORKERS_AT_A_TIME,
     Population,
     abilities,
     log_bell,
     log_evidence,
     log_normalise,
+    log_total,
 )
 from workers.stats.policy import Policy, Verdict
 
@@ -84,8 +87,11 @@ class Standing:
 
     @classmethod
     def of(cls, sums: np.ndarray, population: Population) -> Self:
-        log_odds, in_time = _log_odds(sums, population)
-        ability, ability_se = abilities(sums["log_answers"][:, PLAIN], population)
+        def estimates(rows: slice) -> Floats:
+            plain = sums["log_answers"][rows, PLAIN]
+            return np.array([*_log_odds(sums[rows], population), *abilities(plain, population)]).T
+
+        log_odds, in_time, ability, ability_se = in_runs(estimates, len(sums), WORKERS_AT_A_TIME).T
         z = z_score(sums["agreement"])
         ranked = sums["rank_agreement"][:, 1] > 0
         z = np.where(ranked, np.maximum(z, z_score(sums["rank_agreement"])), z)
@@ -163,7 +169,8 @@ def _log_odds(sums: np.ndarray, population: Population) -> tuple[Floats, Floats]
     edge = min(_LEAST_ABILITY, population.ability - 1.6 * population.ability_sd)
     excuse = np.logaddexp(0, 4 * (edge - np.tile(ABILITIES, 2)))
     worn = np.interp(sums["judged"], _PATIENCE, [0, 1])[:, None] * excuse
-    honest = np.logaddexp.reduce(weight[:, :NOT_READING] + prior - [0 * worn, worn], axis=2)
+    excused = weight[:, :NOT_READING] + prior
+    honest = np.array([log_total(excused), log_total(excused - worn)])
 
     # Where one class is by far the commonest, careful workers choose it over and over too. So a habit counts
     # for only so much, and the rest must come from missing what a modest reader would get.

@@ -1,14 +1,30 @@
 """Answers as the mixture sees them: who cast each one, in which cell, and with what habits."""
 
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Self
+from itertools import pairwise
+from typing import NamedTuple, Self
 
 import numpy as np
 from scipy.sparse import csc_array
 
+from workers.formats.ordering import stable_order
+from workers.stats import cores
 from workers.stats.answers import Codes, Floats, Mask
 from workers.stats.choices import Choices
+from workers.stats.cores import Result
+
+_PART = 50_000
+"""Answers or cells: few enough that arrays of one number each stay in the processor's cache."""
+
+
+class Run(NamedTuple):
+    """Consecutive whole questions."""
+
+    answers: slice
+    cells: slice
+    questions: slice
 
 
 @dataclass(frozen=True)
@@ -31,6 +47,11 @@ class Votes:
         return self.choices.question[self.cell]
 
     @cached_property
+    def first(self) -> Codes:
+        """Per question: its first answer. Last comes the number of answers."""
+        return np.append(0, np.bincount(self.question, minlength=len(self.choices.start)).cumsum())
+
+    @cached_property
     def label(self) -> Codes:
         return self.choices.label[self.cell]
 
@@ -50,6 +71,8 @@ class Votes:
     @cached_property
     def backs(self) -> Codes:
         """The cell that must be the true one for the answer to be right."""
+        if self.choices.keys.max(initial=0) <= 1:
+            return self.cell
         return np.where(self.right, self.choices.key[self.question], self.cell)
 
     @cached_property
@@ -70,11 +93,38 @@ class Votes:
         )
         return replace(self, choices=part, cell=(kept.cumsum() - 1)[self.cell[rows]], voter=self.voter[rows])
 
+    def runs(self, size: int) -> Iterator[Run]:
+        """All the questions, with about `size` answers or cells in each run."""
+        questions = len(self.choices.start)
+        first_answer, first_cell = self.first, np.append(self.choices.start, len(self.choices))
+        work = np.maximum(first_answer, first_cell)
+        edges = np.unique(np.append(np.searchsorted(work, np.arange(0, work[-1], size)), questions))
+        bounds = (pairwise(each.tolist()) for each in (first_answer[edges], first_cell[edges], edges))
+        for answers, cells, chosen in zip(*bounds, strict=True):
+            yield Run(slice(*answers), slice(*cells), slice(*chosen))
+
+    def in_parts(self, work: Callable[[Self, Run], Result]) -> list[Result]:
+        """`work` on the votes of each run of questions. A large project's go much faster so than whole."""
+        if max(len(self), len(self.choices)) <= _PART:
+            whole = (slice(0, size) for size in (len(self), len(self.choices), len(self.choices.start)))
+            return [work(self, Run(*whole))]
+
+        def on_part(run: Run) -> Result:
+            choices, rows = self.choices.part(run.questions, run.cells), run.answers
+            cell = self.cell[rows] - run.cells.start
+            return work(replace(self, choices=choices, cell=cell, voter=self.voter[rows]), run)
+
+        return cores.each(on_part, self._parts, shared=len(self) >= cores.SHARED_FROM)
+
+    @cached_property
+    def _parts(self) -> list[Run]:
+        return list(self.runs(_PART))
+
     def in_time_order(self, submitted_at: Floats) -> Codes:
         """The answers that have a time, by voter and then time."""
         rows = np.flatnonzero(~np.isnan(submitted_at))
         rows = rows[np.argsort(submitted_at[rows])]
-        return rows[np.sort((self.voter[rows] << 32) + np.arange(len(rows))) & 0xFFFFFFFF]
+        return rows[stable_order(self.voter[rows])]
 
     def per_cell(self, values: np.ndarray) -> Floats:
         return np.bincount(self.cell, values, len(self.choices)).astype(float, copy=False)

@@ -73,7 +73,7 @@ def calibrate(responses: Responses) -> Calibration:
         infit=spread(infit),
         outfit=spread(outfit),
         group=spread(linking.group, -1),
-        flags=spread(flags, "").tolist(),
+        flags=spread(flags.astype(object), "").tolist(),
         span=span,
     )
 
@@ -108,7 +108,7 @@ def alerts(calibration: Calibration, questions: Sequence[str]) -> list[Alert]:
                 "groups. Add shared gold that workers of every group answer.",
             )
         )
-    if weak := sum("weak_link" in flags for flags in calibration.flags):
+    if weak := sum("weak_link" in flags for flags in filter(None, calibration.flags)):
         found.append(
             Alert(
                 "ill_conditioned",

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from workers.formats.ordering import stable_order
 from workers.stats.answers import Codes, Floats
 from workers.stats.rasch.responses import Responses
 
@@ -36,7 +37,7 @@ class ScoreCondition:
 
 def _blocks(responses: Responses) -> Iterator[tuple[Codes, Codes]]:
     """Row numbers, a column per worker and padded with −1, and those workers' scores."""
-    rows = np.argsort(responses.worker, kind="stable")
+    rows = stable_order(responses.worker)
     first_row = np.cumsum(responses.length) - responses.length
     by_length = np.argsort(responses.length, kind="stable")
     lengths = responses.length[by_length]

@@ -4,6 +4,7 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.linalg import LinearOperator, cg
 
+from workers.formats.ordering import stable_order
 from workers.stats.answers import Codes, Floats, Mask
 from workers.stats.rasch.abilities import match_scores
 from workers.stats.rasch.conditional import ScoreCondition
@@ -25,7 +26,7 @@ def maximise(
     prior around zero with the given `precision`.
     """
     rows = np.flatnonzero(responses.mixed[responses.worker])
-    responses = responses.take(rows[np.argsort(responses.worker[rows], kind="stable")])
+    responses = responses.take(rows[stable_order(responses.worker[rows])])
     condition = ScoreCondition(responses)
     observed = responses.per_question(responses.right)
     member = None if group is None else np.unique(group[free], return_inverse=True)[1]
