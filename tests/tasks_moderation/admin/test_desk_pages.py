@@ -133,9 +133,8 @@ def test_the_model_page_reports_what_audits_found(trained, operator, actor):
         decisions.decide(receive(trained, name), label, actor)
     trained.postings.filter(external_id__in="abcd").update(audited=True)
     page = words(operator.get(trained.url("model")))
-    assert (
-        "Of 4 allowed postings audited at random, 1 was improper: 25.0%, and very likely under 80.6%" in page
-    )
+    assert "Of 4 allowed postings audited at random, 1 was improper: 25.0%." in page
+    assert "very likely under 80.6%" in page
     for name in ("roc", "precision-recall", "workload"):
         assert b"The threshold" in operator.get(trained.url("chart", 1, name)).content
 

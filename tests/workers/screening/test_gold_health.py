@@ -21,6 +21,9 @@ def test_a_suspect_key_is_corrected_in_one_click(operator, project, planted, run
     question, truth = planted
     [shown] = operator.get(url("gold", project)).context["suspect"]
     assert (shown.question, shown.likely_label) == (question, truth)
+    assert shown.for_key < shown.for_likely == question.answers.filter(label=truth).count()
+    [notice] = [each for each in operator.get("/admin/").context["waiting"] if "Suspect" in each.title]
+    assert notice.url == url("gold", project)
     operator.post(url("gold_rule", project, question.pk), {"label": truth})
     run_jobs()
     assert project.gold.get(pk=question.pk).accepted == [truth]

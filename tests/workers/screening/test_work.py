@@ -5,6 +5,7 @@ import pytest
 
 from tests import crowds
 from workers.projects import answers
+from workers.projects.admin.pages import url
 from workers.projects.models import Batch
 
 
@@ -31,6 +32,8 @@ def test_a_ring_member_is_shown_with_the_others_and_what_they_share(operator, pr
     ring = operator.get(project.verdicts.get(worker__external_id="ring 0").get_absolute_url()).context["ring"]
     wrong = sum(given != right for given, right in zip(key, simulated.truth, strict=True))
     assert [each.worker.external_id for each in ring] == ["ring 1", "ring 2", "ring 3"]
+    assert f"{url('workers', project)}?show=rings" in operator.get(url("overview", project)).text
+    assert len(operator.get(url("workers", project), {"show": "rings"}).context["rows"]) == 4
     assert ring[0].shared == pytest.approx(wrong, abs=3)
 
 

@@ -1,9 +1,12 @@
 """Tags and filters for crowdqc's pages."""
 
+from datetime import datetime, timedelta
 from typing import Any
 
 from django import template
 from django.urls import reverse
+from django.utils import timezone
+from django.utils.timesince import timesince
 
 from workers.platforms import home, roles
 
@@ -17,7 +20,12 @@ def percent(share: float | None, digits: int = 0) -> str:
 
 @register.filter
 def number(value: float | None, digits: int = 0) -> str:
-    return "–" if value is None else f"{value:,.{digits}f}".replace("-", "−")
+    return "–" if value is None else f"{value:z,.{digits}f}".replace("-", "−")
+
+
+@register.filter
+def ago(time: datetime) -> str:
+    return "just now" if timezone.now() - time < timedelta(minutes=1) else f"{timesince(time, depth=1)} ago"
 
 
 @register.filter

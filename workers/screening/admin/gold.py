@@ -1,7 +1,8 @@
 """The gold health page."""
 
 from django.contrib import messages
-from django.core.paginator import Paginator
+from django.core.paginator import Page, Paginator
+from django.db.models import Count
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.views.decorators.http import require_POST
@@ -13,7 +14,7 @@ from workers.platforms.audit import Actor
 from workers.platforms.roles import Right
 from workers.projects import gold
 from workers.projects.admin import pages
-from workers.projects.models import Project
+from workers.projects.models import Answer, Project
 from workers.report.glossary import flag_term
 from workers.screening import gold_health, runs
 from workers.screening.models import Estimate
@@ -38,13 +39,28 @@ def health(request: HttpRequest, project: Project) -> HttpResponse:
         job=runs.job_to_show(project),
         count=project.gold.count(),
         alerts=[alert for alert in run.alerts if alert["code"] in ALERTS] if run else [],
-        suspect=Paginator(gold_health.suspect(project), SHOWN).page(1),
+        suspect=_with_votes(Paginator(gold_health.suspect(project), SHOWN).page(1)),
         groups=[
             (flag_term(flag), len(ids), [shown[pk] for pk in ids if pk in shown][:SHOWN])
             for flag, ids in flagged.items()
         ],
         candidates=gold_health.candidates(project),
     )
+
+
+def _with_votes(suspect: Page[Estimate]) -> Page[Estimate]:
+    """Each gets `for_key` and `for_likely`: how many workers gave the key, and the likely answer."""
+    given = Answer.objects.filter(question__in=[each.question_id for each in suspect])
+    votes = {
+        (pk, label): count
+        for pk, label, count in given.values_list("question", "label").annotate(Count("pk"))
+    }
+    for each in suspect:
+        vars(each)["for_key"] = sum(
+            votes.get((each.question_id, key), 0) for key in each.question.gold.accepted
+        )
+        vars(each)["for_likely"] = votes.get((each.question_id, each.likely_label), 0)
+    return suspect
 
 
 @pages.project_page("gold/<int:question_id>/rule/", "gold_rule", Right.OPERATE)

@@ -15,7 +15,10 @@ from workers.screening.models import Run, Standing, Verdict
 
 PROJECTS_SHOWN = 12
 ALERTS_SHOWN = 6
-_NEED_A_RULING = ("gold_disagrees", "suspect_keys")
+_NEED_A_RULING = {
+    "gold_disagrees": "Check the gold of {project}",
+    "suspect_keys": "Suspect gold keys in {project}",
+}
 
 _QUEUES = {
     "proposed": (
@@ -57,9 +60,12 @@ def _alerts(request: HttpRequest) -> Iterator[home.Attention]:
         :ALERTS_SHOWN
     ]:
         alerts.sort(key=lambda alert: alert["code"] not in _NEED_A_RULING)
-        urgency: home.Urgency = "decision" if alerts[0]["code"] in _NEED_A_RULING else "advice"
-        more = f" (and {len(alerts) - 1} more)" if len(alerts) > 1 else ""
-        yield home.Attention(urgency, name, alerts[0]["message"] + more, pages.url("overview", pk), "Open")
+        if title := _NEED_A_RULING.get(alerts[0]["code"]):
+            title, address = title.format(project=name), pages.url("gold", pk)
+            yield home.Attention("decision", title, alerts[0]["message"], address, "See the gold")
+        else:
+            detail = alerts[0]["message"] + (f" (and {len(alerts) - 1} more)" if len(alerts) > 1 else "")
+            yield home.Attention("advice", name, detail, pages.url("overview", pk), "Open")
 
 
 @home.panels.append

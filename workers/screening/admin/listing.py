@@ -37,6 +37,7 @@ _GROUPS: dict[str, dict[str, tuple[str, Q]]] = {
         **{value: (term.name, Q(value=value)) for value, term in VERDICT_TERMS.items()},
         "ruled": ("Decided by an operator", ~Q(ruling="")),
         "flagged": ("With a flag", ~Q(flags="")),
+        "rings": ("Sharing answers with others", Q(ring__gt=0)),
     },
     "Would be excluded by": {
         f"by-{method}": (METHOD_TERMS[method].name, Q(**{field: Standing.EXCLUDE}))
