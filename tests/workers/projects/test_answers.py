@@ -4,6 +4,7 @@ import pytest
 
 from workers.formats.errors import InputError
 from workers.formats.question_rows import QuestionRow
+from workers.platforms import bulk
 from workers.projects import answers, questions
 from workers.projects.answers import Stored
 from workers.projects.models import Answer, Batch
@@ -27,6 +28,12 @@ def test_a_stored_answer_stands(project):
     store(project, ("q", "a", "x"), ("q", "b", "x"))
     assert store(project, ("q", "a", "x"), ("q", "b", "y")) == Stored(0, 2, 0, 0, conflicting=1)
     assert (labels(project), project.batches.count()) == (["x", "x"], 1)
+
+
+def test_a_batch_large_enough_to_be_copied_in_can_be_sent_again(project):
+    rows = [(f"q{n}", "w", "x") for n in range(bulk.COPY_FROM_ROWS)]
+    store(project, *rows)
+    assert store(project, *rows, ("new", "w", "x")) == Stored(1, len(rows), 0, 0, 0)
 
 
 def test_a_label_must_be_an_option_or_where_allowed_a_set_of_them(project, actor):
