@@ -80,7 +80,11 @@ def times(table: Table, column: str | None, order: str = "", usual: str = "") ->
     cells = table.frame[column]
     # The usual spellings need none of the rewriting below.
     spelled = ("T" if "T" in "".join(cells.head(1)) else " ", "Z" if cells.str.ends_with("Z").any() else "")
-    values = _parsed(cells, ["%Y-%m-%d{}%H:%M:%S%.f{}".format(*spelled)])
+    unix = (cells.cast(pl.Float64, strict=False) >= 1e9).fill_null(False)
+    if unix.any():
+        values = _counted(cells).set(~unix, None)
+    else:
+        values = _parsed(cells, ["%Y-%m-%d{}%H:%M:%S%.f{}".format(*spelled)])
     if values.has_nulls():
         rest = cells.filter(values.is_null()).unique(maintain_order=True)
         other = _other_times(table, rest, column, order, usual)

@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import datetime
 from os import PathLike
@@ -17,8 +17,8 @@ from workers.formats.errors import InputError
 FORMULA = r"'*\s*[=+\-@\uff1d\uff0b\uff0d\uff20]"
 """How a formula starts. Leading apostrophes count, so that adding one can always be reversed."""
 
-_formula = re.compile(FORMULA).match
-_number = re.compile(r"[+-][0-9]+(\.[0-9]+)?").fullmatch
+_NUMBER = r"[+-][0-9]+(\.[0-9]+)?"
+_formula, _number = re.compile(FORMULA).match, re.compile(_NUMBER).fullmatch
 _CHUNK_CHARACTERS = 64 * 1024
 
 
@@ -37,6 +37,26 @@ def csv_chunks(
             buffer.seek(0)
             buffer.truncate()
     yield buffer.getvalue().encode()
+
+
+def csv_of_columns(columns: Mapping[str, Sequence[str] | np.ndarray]) -> Iterator[bytes]:
+    """As `csv_chunks` without the byte-order mark, and many times faster, for columns of text or arrays."""
+    import polars as pl
+
+    def cells(name: str, values: Sequence[str] | np.ndarray) -> pl.Series:
+        if isinstance(values, np.ndarray):
+            return pl.Series(name, values, nan_to_null=True)
+        text = pl.Series(name, values, dtype=pl.String)
+        formula = text.str.contains(f"^{FORMULA}")
+        if formula.any():
+            text = ("'" + text).zip_with(formula & ~text.str.contains(f"^{_NUMBER}$"), text).alias(name)
+        return text.set(text == "", None)
+
+    yield from csv_chunks(list(columns), [], bom=False)
+    for rows in pl.DataFrame([cells(*each) for each in columns.items()]).iter_slices(100_000):
+        buffer = io.BytesIO()
+        rows.write_csv(buffer, include_header=False, line_terminator="\r\n")
+        yield buffer.getvalue()
 
 
 def write_csv(path: str | PathLike[str], header: Sequence[str], rows: Iterable[Iterable[object]]) -> None:

@@ -7,9 +7,9 @@ from functools import partial
 from pathlib import Path
 
 from workers.formats.errors import InputError
-from workers.formats.writing import csv_chunks, replacing
+from workers.formats.writing import csv_chunks, csv_of_columns, replacing
 from workers.report.bans import ReviewedBan
-from workers.report.tables import LABEL_COLUMNS, QUESTION_COLUMNS, WORKER_COLUMNS, table_rows
+from workers.report.tables import LABEL_COLUMNS, QUESTION_COLUMNS, WORKER_COLUMNS, table_columns
 from workers.stats.results import LabelTable, Screening
 
 _csv = partial(csv_chunks, bom=False)
@@ -43,16 +43,16 @@ def check_folder(folder: Path, inputs: Sequence[Path], *, bans: bool) -> None:
 
 
 def write_labels(path: Path, labels: LabelTable) -> None:
-    _write({path: _csv(LABEL_COLUMNS, table_rows(labels, LABEL_COLUMNS))})
+    _write({path: csv_of_columns(table_columns(labels, LABEL_COLUMNS))})
 
 
 def write_screening(folder: Path, screening: Screening, page: str, bans: Sequence[ReviewedBan]) -> list[str]:
     """Returns the names of the files written."""
     contents: dict[str, Iterable[bytes]] = {
         "report.html": [page.encode()],
-        "workers.csv": _csv(WORKER_COLUMNS, table_rows(screening.workers, WORKER_COLUMNS)),
-        "questions.csv": _csv(QUESTION_COLUMNS, table_rows(screening.questions, QUESTION_COLUMNS)),
-        "labels.csv": _csv(LABEL_COLUMNS, table_rows(screening.labels, LABEL_COLUMNS)),
+        "workers.csv": csv_of_columns(table_columns(screening.workers, WORKER_COLUMNS)),
+        "questions.csv": csv_of_columns(table_columns(screening.questions, QUESTION_COLUMNS)),
+        "labels.csv": csv_of_columns(table_columns(screening.labels, LABEL_COLUMNS)),
     }
     if bans:
         contents["banned.csv"] = _csv(ReviewedBan._fields, bans)

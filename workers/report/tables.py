@@ -1,9 +1,7 @@
 """The columns of workers.csv, questions.csv and labels.csv, for the commands and the admin's downloads."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any
-
-import numpy as np
 
 from workers.stats.policy import METHODS
 from workers.stats.results import LabelTable, QuestionTable, WorkerTable
@@ -18,8 +16,7 @@ LABEL_COLUMNS = ("question", "label", "confidence", "answers", "tie")
 Row = Sequence[Any]
 
 
-def table_rows(table: WorkerTable | QuestionTable | LabelTable, columns: Sequence[str]) -> Iterator[Row]:
-    """A result's rows. A method's column holds that method's verdict."""
+def table_columns(table: WorkerTable | QuestionTable | LabelTable, columns: Sequence[str]) -> dict[str, Any]:
+    """A method's column holds that method's verdict."""
     values: dict[str, Any] = vars(table) | getattr(table, "verdicts", {})
-    chosen = (values[name] for name in columns)
-    return zip(*(each.tolist() if isinstance(each, np.ndarray) else each for each in chosen), strict=True)
+    return {name: values[name] for name in columns}

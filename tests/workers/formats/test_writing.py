@@ -1,4 +1,5 @@
 import csv
+import io
 import itertools
 import math
 
@@ -11,7 +12,7 @@ from workers.formats.choices import join_choices, split_choices
 from workers.formats.errors import InputError
 from workers.formats.reading import read_table
 from workers.formats.sources import Upload
-from workers.formats.writing import csv_chunks, write_csv
+from workers.formats.writing import csv_chunks, csv_of_columns, write_csv
 
 
 def written(*cells):
@@ -31,6 +32,17 @@ def test_unknowns_are_empty_and_booleans_are_words():
 def test_a_download_reads_back_to_the_same_values(labels):
     data = b"".join(csv_chunks(["question", "label"], enumerate(labels)))
     assert read_table(Upload("a.csv", data)).frame["label"].to_list() == labels
+
+
+@given(st.lists(st.tuples(st.text("a=+-@＝'\", .\t\r\n1é"), st.floats(allow_infinity=False), st.booleans())))
+def test_columns_are_written_as_their_rows_would_be(rows):
+    def read(chunks):
+        header, *lines = csv.reader(io.StringIO(b"".join(chunks).decode(), newline=""))
+        return header, [(text, number and float(number), flag) for text, number, flag in lines]
+
+    text, number, flag = ([row[i] for row in rows] for i in range(3))
+    columns = {"text": text, "number": np.array(number, dtype=float), "flag": np.array(flag, dtype=bool)}
+    assert read(csv_of_columns(columns)) == read(csv_chunks(list(columns), rows, bom=False))
 
 
 def test_a_download_starts_before_its_rows_end():
