@@ -115,4 +115,8 @@ def print_table(title: str, header: Sequence[str], rows: Iterable[Sequence[objec
 
 def percent(values: object) -> str:
     """The mean of marks or shares."""
-    return f"{100 * np.mean(np.asarray(values, dtype=float)):.1f}%"
+    return f"{mean(values):.1%}"
+
+
+def mean(values: object) -> float:
+    return float(np.mean(np.asarray(values, dtype=float)))

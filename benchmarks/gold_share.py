@@ -14,10 +14,11 @@ import polars as pl
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
+from benchmarks.charts import save
 from benchmarks.datasets import Dataset, load_all, print_table
 from benchmarks.screening import CHEATS, PEOPLE, generators, outcomes
 from workers.report.glossary import METHOD_TERMS
-from workers.report.style import PALETTES, Palette, render
+from workers.report.style import Palette
 from workers.stats.policy import CLEARED, METHODS
 
 QUESTIONS = 20
@@ -123,9 +124,12 @@ def main() -> None:
             for row, design in enumerate(designs)
         ]
         print_table(f"{axis}: {' / '.join(rates).lower()}, in percent", ["Gold", *METHODS], rows)
-        for theme in PALETTES:
-            svg = render(partial(draw, rates=rates, axis=axis, bars=designs is SETS), theme, axis, (900, 360))
-            (arguments.charts / f"{name}-{theme}.svg").write_text(svg, encoding="utf-8")
+        save(
+            arguments.charts / name,
+            partial(draw, rates=rates, axis=axis, bars=designs is SETS),
+            axis,
+            (900, 360),
+        )
 
 
 if __name__ == "__main__":

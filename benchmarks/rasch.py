@@ -18,6 +18,9 @@ from pathlib import Path
 
 import numpy as np
 
+from benchmarks.datasets import print_table
+from benchmarks.peers import has_r_package
+from benchmarks.targets import Target, at_least, print_targets
 from workers.formats.answers import read_answers
 from workers.formats.writing import write_csv
 from workers.stats.answers import Answers, Floats
@@ -111,31 +114,43 @@ def real_design(folder: Path) -> Responses:
 
 
 def report_agreement(real: list[Path]) -> None:
-    names = ["difficulty", "ability", "difficulty_se", "ability_se", "infit", "outfit"]
-    print("Largest absolute difference from eRm\n\n| Design |", " | ".join(names), "|\n" + "|---" * 7 + "|")
+    if not has_r_package("eRm"):
+        return
+    names, rows = ["difficulty", "ability", "difficulty_se", "ability_se", "infit", "outfit"], []
     designs = small_designs() | {"complete, 1,000 × 30": simulate(1000, 30, 30)}
     for design, responses in (designs | {folder.name: real_design(folder) for folder in real}).items():
         own, erm = own_values(responses), peer_values("eRm", responses)
-        print(f"| {design} |", *(f"{np.nanmax(np.abs(own[name] - erm[name])):.5f} |" for name in names))
+        rows.append([design, *(f"{np.nanmax(np.abs(own[name] - erm[name])):.5f}" for name in names)])
+    print_table("Largest absolute difference from eRm", ["Design", *names], rows)
 
 
-def report_speed() -> None:
-    print("\n| Design | Peer | Peer's fit | Our fit | Ratio | Largest difference |\n" + "|---" * 6 + "|")
+def report_speed() -> list[Target]:
+    rows, theirs, ours = [], {}, {}
     for peer, design in [("eRm", (150, 8, 20)), ("psychotools", (2000, 16, 100))]:
         responses = simulate(*design)
-        values, own = peer_values(peer, responses), fit_seconds(responses)
-        seconds = values["seconds"][0]
-        gap = np.nanmax(np.abs(calibrate(responses).difficulty - values["difficulty"]))
-        times = f"{seconds:.1f} s | {own:.4f} s | {seconds / own:,.0f}×"
-        print(f"| {_named(design)} | {peer} | {times} | {gap:.5f} |")
-    whole = command_seconds(responses)
-    print(
-        f"\nWhole `crowdqc screen`: {whole:.2f} s, {seconds / whole:.1f}× faster than psychotools' fit alone"
+        ours[peer], compared = fit_seconds(responses), ["missing", ""]
+        if has_r_package(peer):
+            values = peer_values(peer, responses)
+            theirs[peer] = values["seconds"][0]
+            gap = np.nanmax(np.abs(calibrate(responses).difficulty - values["difficulty"]))
+            compared = [f"{theirs[peer]:.1f} s", f"{gap:.5f}"]
+        rows.append([_named(design), f"{ours[peer]:.4f} s", peer, *compared])
+    print_table(
+        "Rasch fit, CPU time", ["Design", "Our fit", "Peer", "Peer's fit", "Largest difference"], rows
     )
+    whole = command_seconds(responses)
+    print(f"\nWhole `crowdqc screen` on the last design: {whole:.2f} s")
 
-    print("\n| Design | Answers | Our fit |\n|---|---|---|")
-    for design in [(10_000, 10, 200), (100_000, 10, 200), (200, 5_000, 10_000)]:
-        print(f"| {_named(design)} | {design[0] * design[1]:,} | {fit_seconds(simulate(*design), 1):.2f} s |")
+    large = [(10_000, 10, 200), (100_000, 10, 200), (200, 5_000, 10_000)]
+    rows = [
+        [_named(each), f"{each[0] * each[1]:,}", f"{fit_seconds(simulate(*each), 1):.2f} s"] for each in large
+    ]
+    print_table("Rasch fit on larger designs", ["Design", "Answers", "Our fit"], rows)
+    peer = theirs.get("psychotools")
+    return [
+        at_least("Rasch fit against psychotools", 200, peer and peer / ours["psychotools"], "{:,.0f}×"),
+        at_least("Whole `crowdqc screen` against that fit alone", 10, peer and peer / whole, "{:.1f}×"),
+    ]
 
 
 def _named(design: tuple[int, int, int]) -> str:
@@ -167,7 +182,7 @@ def main() -> None:
         write_test_values(arguments.test_values)
     else:
         report_agreement(arguments.real)
-        report_speed()
+        print_targets(report_speed())
 
 
 if __name__ == "__main__":

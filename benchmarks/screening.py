@@ -12,13 +12,16 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from benchmarks.datasets import CHEAT, Dataset, load_all, percent, print_table
+from benchmarks.datasets import CHEAT, Dataset, load_all, mean, percent, print_table
+from benchmarks.targets import Target, at_most, print_targets
 from workers.simulation.crowds import ability_for, make_crowd, simulate_project
 from workers.stats.answers import Answers
 from workers.stats.policy import CLEARED, METHODS
 from workers.stats.screening import screen
 
-PEOPLE, CHEATS, CAUGHT = 140, 60, 0.88
+Part = Callable[[Path, int], list[Target] | None]
+
+PEOPLE, CHEATS, CAUGHT, SEEDS = 140, 60, 0.88, 20
 SIX_RATES = [
     "Honest excluded",
     "Honest cleared",
@@ -73,7 +76,7 @@ def six_rates(runs: list[pl.DataFrame]) -> list[str]:
     ]
 
 
-def one_hit(folder: Path, seeds: int) -> None:
+def one_hit(folder: Path, seeds: int) -> list[Target]:
     runs = {
         data.name: [trial(data, rng, 20) for rng in generators(seeds)] for data in load_all(folder / "tests")
     }
@@ -83,6 +86,12 @@ def one_hit(folder: Path, seeds: int) -> None:
         rows.append([name, *(f"{excluded(honest, each)} / {excluded(cheats, each)}" for each in METHODS)])
     print_table("One HIT: honest excluded / cheats excluded", ["Set", *METHODS], rows)
     print_table("One HIT: mixture", ["Set", *SIX_RATES], ([name, *six_rates(runs[name])] for name in runs))
+    lost = max(
+        mean([honest_lost(run, run["p_fraud"].to_numpy()) for run in found]) for found in runs.values()
+    )
+    return [
+        at_most("Honest lost at 88% of cheats caught, worst set (the aim is the paper's best)", 0.22, lost)
+    ]
 
 
 def three_hits(folder: Path, seeds: int) -> None:
@@ -169,19 +178,20 @@ def films(folder: Path, seeds: int) -> None:
     print_table("Example 1: honest excluded / always-PG excluded", ["Gold", *METHODS], rows)
 
 
-def run(description: str | None, parts: dict[str, Callable[[Path, int], None]], seeds: int) -> None:
+def run_parts(parts: dict[str, Part], folder: Path, seeds: int) -> list[Target]:
+    return [target for part in parts.values() for target in part(folder, seeds) or []]
+
+
+def run(description: str | None, parts: dict[str, Part], seeds: int) -> None:
     parser = argparse.ArgumentParser(description=description, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("data", type=Path)
     parser.add_argument("--seeds", type=int, default=seeds)
     parser.add_argument("--only", choices=parts, nargs="+", default=parts)
     arguments = parser.parse_args()
-    for name in arguments.only:
-        parts[name](arguments.data, arguments.seeds)
+    print_targets(run_parts({name: parts[name] for name in arguments.only}, arguments.data, arguments.seeds))
 
+
+PARTS = {"trial": one_hit, "long": three_hits, "crowds": real_crowds, "clickers": clickers, "films": films}
 
 if __name__ == "__main__":
-    run(
-        __doc__,
-        {"trial": one_hit, "long": three_hits, "crowds": real_crowds, "clickers": clickers, "films": films},
-        20,
-    )
+    run(__doc__, PARTS, SEEDS)

@@ -9,8 +9,10 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from benchmarks.datasets import CHEAT, Dataset, draw, load_all, percent, print_table
+from benchmarks.datasets import CHEAT, Dataset, draw, load_all, mean, percent, print_table
 from benchmarks.screening import PEOPLE, cleared, excluded, generators, outcomes, run
+from benchmarks.targets import Target, at_least, at_most
+from workers.stats.policy import CLEARED
 from workers.stats.screening import screen
 
 DENSE = ("fims", "icar16", "medical_admission", "sat12")
@@ -45,8 +47,8 @@ def with_ring(people: Dataset, rng: np.random.Generator, size: int, *, copied: b
     )
 
 
-def rings(folder: Path, seeds: int) -> None:
-    small, large = [], []
+def rings(folder: Path, seeds: int) -> list[Target]:
+    small, large, eights, majorities = [], [], [], []
     for data in (Dataset.load(folder / "tests" / name) for name in DENSE):
 
         def trial(
@@ -60,19 +62,33 @@ def rings(folder: Path, seeds: int) -> None:
             return sides(runs)
 
         found = [trial(8, copied, noise) for copied in (False, True) for noise in (0.0, 0.1)]
+        eights += found[::2]
         small.append(
             [data.name, *(f"{flagged(ring, 'copying')} / {flagged(rest, 'copying')}" for ring, rest in found)]
         )
         found = [trial(round(1.5 * PEOPLE), False, noise) for noise in (0.0, 0.1)]
+        majorities += found
         large.append(
             [data.name, *(f"{excluded(rest)} / {cleared(rest)} / {cleared(ring)}" for ring, rest in found)]
         )
     keys = ["Random key", "With 10% noise", "One person's answers", "With 10% noise"]
     print_table("A ring of 8: members flagged / others flagged", ["Set", *keys], small)
     print_table("A ring of 60%: people excluded / people cleared / ring cleared", ["Set", *keys[:2]], large)
+    members, others = np.array(
+        [[mean(side["flags"].str.contains("copying")) for side in each] for each in eights]
+    ).T
+    wronged = max(mean(rest["mixture"] == "exclude") for _, rest in majorities)
+    passed = max(mean(ring["mixture"].is_in(CLEARED)) for ring, _ in majorities)
+    return [
+        at_least("Ring of 8 on a random key: members flagged, worst set", 7 / 8, members[::2].min()),
+        at_least("Ring of 8 copying one person: members flagged, worst set", 7 / 8, members[1::2].min()),
+        at_most("Ring of 8: others flagged, worst set", 0.02, others.max()),
+        at_most("Ring of 60%: real people excluded, worst set", 0.1, wronged),
+        at_most("Ring of 60%: members cleared, worst set", 0.1, passed),
+    ]
 
 
-def sleepers(folder: Path, seeds: int) -> None:
+def sleepers(folder: Path, seeds: int) -> list[Target]:
     """20 of the people answer 40 questions as they really did, and the rest at random."""
     data, rows = Dataset.load(folder / "tests" / "medical_admission"), []
     for after in 20, 40, 60:
@@ -101,6 +117,11 @@ def sleepers(folder: Path, seeds: int) -> None:
         )
     header = ["Answers since turning", "Still cleared", "Excluded", "Flagged", "Others flagged"]
     print_table("Sleepers in medical_admission", header, rows)
+    return [
+        at_least(
+            f"Sleepers excluded {after} answers after turning", 0.9, mean(asleep["mixture"] == "exclude")
+        )
+    ]
 
 
 def leaks(folder: Path, seeds: int) -> None:
@@ -124,9 +145,9 @@ def leaks(folder: Path, seeds: int) -> None:
     print_table("Leaked gold", ["Set", "Questions", "Flagged", "Still cleared", "Others flagged"], rows)
 
 
-def keys(folder: Path, seeds: int) -> None:
+def keys(folder: Path, seeds: int) -> list[Target]:
     """One gold question gets a wrong key, at random."""
-    rows = []
+    rows, planted, suspected = [], [], {}
     for data in (Dataset.load(folder / "tests" / name) for name in DENSE):
         found, mended, others = [], [], []
         for rng in generators(seeds):
@@ -145,6 +166,8 @@ def keys(folder: Path, seeds: int) -> None:
             for q, label in zip(whole.question, whole.likely_label, strict=True)
             if label
         ]
+        planted += found
+        suspected[data.name] = dict(zip(whole.question, whole.likely_label, strict=True))
         rows.append([data.name, *map(percent, (found, mended, others)), ", ".join(suspects) or "none"])
     header = [
         "Set",
@@ -154,6 +177,19 @@ def keys(folder: Path, seeds: int) -> None:
         "Suspect in the whole set as published",
     ]
     print_table("A planted wrong key", header, rows)
+    likely = suspected["sat12"]["Item.32"]
+    said = f"suspect, likely {likely}" if likely else "not suspect"
+    return [
+        Target(
+            "A planted wrong key is found",
+            "usually",
+            percent(planted),
+            "met" if mean(planted) > 0.5 else "missed",
+        ),
+        Target(
+            "Item 32 of `sat12`, which its manual suspects", "suspect", said, "met" if likely else "missed"
+        ),
+    ]
 
 
 def hurried(folder: Path, seeds: int) -> None:
@@ -183,13 +219,15 @@ def false_alarms(folder: Path, seeds: int) -> None:
     print_table("Flags on the sets as they are", ["Set", "Workers", *flags], rows)
 
 
+SEEDS = 10
+PARTS = {
+    "rings": rings,
+    "sleepers": sleepers,
+    "leaks": leaks,
+    "keys": keys,
+    "times": hurried,
+    "real": false_alarms,
+}
+
 if __name__ == "__main__":
-    parts = {
-        "rings": rings,
-        "sleepers": sleepers,
-        "leaks": leaks,
-        "keys": keys,
-        "times": hurried,
-        "real": false_alarms,
-    }
-    run(__doc__, parts, 10)
+    run(__doc__, PARTS, SEEDS)

@@ -71,5 +71,7 @@ def simulated(folder: Path, seeds: int) -> None:
     )
 
 
+PARTS, SEEDS = {"real": real, "simulated": simulated}, 3
+
 if __name__ == "__main__":
-    run(__doc__, {"real": real, "simulated": simulated}, 3)
+    run(__doc__, PARTS, SEEDS)

@@ -1,24 +1,29 @@
 """Time and memory of screening and aggregation on simulated answers, against crowd-kit.
 
-    python -m benchmarks.screening_speed [--answers N] [--peer PYTHON] [--only JOB ...]
-
-PYTHON is an interpreter that has crowd-kit. Each measurement runs in a process of its own, and starts from
-columns of text in memory. Only `screen` is given the gold. Memory is that process's peak.
+Each measurement runs in a process of its own. Only `screen` is given the gold. Memory is that process's peak.
+`python -m benchmarks` runs it; run as a module, it is one of those processes.
 """
 
-import argparse
 import json
 import pickle
-import resource
 import subprocess
 import sys
 import tempfile
 import time
-from concurrent.futures import ProcessPoolExecutor
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+import polars as pl
 
+from benchmarks.charts import save_times
+from benchmarks.datasets import print_table
+from benchmarks.peers import Command
+from benchmarks.rasch import ROOT
+from benchmarks.targets import Target, at_least, at_most
+from workers.formats.coding import Coded
 from workers.simulation.crowds import ability_for, make_crowd
 from workers.stats.aggregation import aggregate
 from workers.stats.answers import Answers
@@ -28,20 +33,35 @@ from workers.stats.screening import screen
 
 OPTIONS, VOTES, PER_WORKER = 4, 5, 100
 
-JOBS = "screen", "default", "dawid-skene"
+_CHILD: Command = [sys.executable, "-m", "benchmarks.screening_speed"]
+_PEER, _DAWID_SKENE = "crowd-kit, Dawid-Skene", "aggregate, Dawid-Skene"
+_JOBS = {"screen": "screen", "aggregate": "default", _DAWID_SKENE: "dawid-skene"}
+_STARTS = {"text": "From text ids", "integer": "From integer ids", "files": "File to file"}
 
-PEER = """
-import json, pickle, resource, sys, time
-import pandas
-from crowdkit.aggregation import DawidSkene
-frame = pandas.DataFrame(pickle.load(open(sys.argv[1], "rb"))[0])
-if sys.argv[2] == "integer":
-    frame = frame.apply(lambda column: pandas.factorize(column)[0])
-wall, cpu, model = time.perf_counter(), time.process_time(), DawidSkene()
-model.fit_predict(frame)
-peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-print(json.dumps([time.perf_counter() - wall, time.process_time() - cpu, peak, len(model.loss_history_)]))
+_LAUNCHER = """
+import resource, subprocess, sys, time
+start = time.perf_counter()
+subprocess.run(sys.argv[1:], check=True)
+used = resource.getrusage(resource.RUSAGE_CHILDREN)
+print(time.perf_counter() - start, used.ru_utime + used.ru_stime, used.ru_maxrss / 1024)
 """
+"""A process's peak memory starts from its parent's, so each is started by this small one."""
+
+
+@dataclass(frozen=True, order=True)
+class Timing:
+    elapsed: float
+    cpu: float
+    megabytes: float
+    rounds: list[float]
+    """The moment of each iteration, where they were counted."""
+
+    @property
+    def per_round(self) -> float:
+        return float(np.median(np.diff(self.rounds)))
+
+    def cells(self) -> list[str]:
+        return [f"{self.elapsed:.1f} s", f"{self.cpu:.1f} s", f"{self.megabytes:,.0f} MB"]
 
 
 def simulate(size: int) -> tuple[dict[str, list[str]], dict[str, str]]:
@@ -71,27 +91,124 @@ def simulate(size: int) -> tuple[dict[str, list[str]], dict[str, str]]:
     )
 
 
-def prepare(size: int, path: Path) -> None:
-    path.write_bytes(pickle.dumps(simulate(size)))
+def prepare(size: str, folder: str) -> None:
+    columns, gold = simulate(int(size))
+    Path(folder, "columns").write_bytes(pickle.dumps((columns, gold)))
+    pl.DataFrame(columns).write_csv(Path(folder, "answers.csv"))
+    pl.DataFrame({"task": list(gold), "label": list(gold.values())}).write_csv(Path(folder, "gold.csv"))
 
 
-def measure(job: str, path: Path) -> None:
-    (columns, gold), steps = pickle.loads(path.read_bytes()), []
+def measure(path: str, ids: str, job: str) -> None:
+    (columns, gold), rounds = pickle.loads(Path(path).read_bytes()), []
+    if ids == "integer":
+        columns = {name: Coded.of(each) for name, each in columns.items()}
     wall, cpu = time.perf_counter(), time.process_time()
     answers = Answers.from_columns(*columns.values(), gold=gold if job == "screen" else None)
     if job == "screen":
         screen(answers)
     else:
-        aggregate(answers, job, lambda share, step: steps.append(step))
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    rounds = len(steps) if job == "dawid-skene" else 0
-    print(json.dumps([time.perf_counter() - wall, time.process_time() - cpu, peak, rounds]))
+        aggregate(answers, job, lambda share, step: rounds.append(time.perf_counter()))
+    print(
+        json.dumps([time.perf_counter() - wall, time.process_time() - cpu, rounds * (job == "dawid-skene")])
+    )
 
 
-def report(name: str, *command: str | Path) -> None:
-    wall, cpu, peak, rounds = json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)
-    each = f"{rounds} of {1000 * cpu / rounds:.0f} ms" if rounds else ""
-    print(f"| {name} | {wall:.1f} s | {cpu:.1f} s | {peak / 1024:.0f} MB | {each} |", flush=True)
+def timed(command: Command, *, whole: bool = False) -> Timing:
+    """Of the `whole` process, or of the part that it reports itself."""
+    launched = [sys.executable, "-c", _LAUNCHER, *command]
+    *said, last = subprocess.run(launched, check=True, stdout=subprocess.PIPE, cwd=ROOT).stdout.splitlines()
+    elapsed, cpu, megabytes = map(float, last.split())
+    elapsed, cpu, rounds = (elapsed, cpu, []) if whole else json.loads(said[-1])
+    return Timing(elapsed, cpu, megabytes, rounds)
+
+
+@contextmanager
+def prepared(size: int) -> Iterator[Path]:
+    with tempfile.TemporaryDirectory() as folder:
+        subprocess.run([*_CHILD, "prepare", str(size), folder], check=True, cwd=ROOT)
+        yield Path(folder)
+
+
+def compare(size: int, repeats: int, peer: Command | None, charts: Path) -> list[Target]:
+    """The programs take turns, and each keeps its best time."""
+    with prepared(size) as folder:
+        commands = _commands(folder, peer)
+        runs = [
+            {key: timed(each, whole=key[0] == "files") for key, each in commands.items()}
+            for _ in range(repeats)
+        ]
+    found = {key: min(run[key] for run in runs) for key in commands}
+    rows = [
+        [
+            _STARTS[start],
+            job,
+            *each.cells(),
+            f"{len(each.rounds)} of {1000 * each.per_round:.0f} ms" if each.rounds else "",
+        ]
+        for (start, job), each in found.items()
+    ]
+    print_table(f"{size:,} answers", ["Start", "Job", "Elapsed", "CPU", "Peak memory", "Iterations"], rows)
+    panels = {
+        name: {job: each.elapsed for (start, job), each in found.items() if start == wanted}
+        for wanted, name in _STARTS.items()
+    }
+    save_times(charts / "speed", panels, f"Seconds for {size:,} answers")
+    live()
+
+    targets = []
+    for start, name in _STARTS.items():
+        theirs, how = found.get((start, _PEER)), name.lower()
+        if start != "files":
+            ratio = theirs and theirs.per_round / found[start, _DAWID_SKENE].per_round
+            targets.append(
+                at_least(f"A Dawid-Skene iteration against crowd-kit's, {how}", 10, ratio, "{:.1f}×")
+            )
+        for job, aim in ("aggregate", 3), ("screen", 1):
+            ratio = theirs and theirs.elapsed / found[start, job].elapsed
+            targets.append(
+                at_least(f"Default `{job}` against crowd-kit's Dawid-Skene, {how}", aim, ratio, "{:.1f}×")
+            )
+    peak = max(found[start, "screen"].megabytes for start in _STARTS)
+    return [*targets, at_most("Peak memory of `screen`", 1000, peak, "{:,.0f} MB")]
+
+
+def _commands(folder: Path, peer: Command | None) -> dict[tuple[str, str], Command]:
+    found: dict[tuple[str, str], Command] = {}
+    for ids in "text", "integer":
+        found |= {
+            (ids, name): [*_CHILD, "measure", folder / "columns", ids, job] for name, job in _JOBS.items()
+        }
+        if peer:
+            found[ids, _PEER] = [*peer, "memory", folder / "columns", ids]
+    ours, answers = [sys.executable, ROOT / "manage.py"], folder / "answers.csv"
+    found["files", "screen"] = [
+        *ours,
+        "screen",
+        answers,
+        "--gold",
+        folder / "gold.csv",
+        "--out",
+        folder / "out",
+    ]
+    found["files", "aggregate"] = [*ours, "aggregate", answers, "--out", folder / "labels.csv"]
+    if peer:
+        found["files", _PEER] = [*peer, "files", answers, folder / "theirs.csv"]
+    return found
+
+
+def scale(size: int, repeats: int) -> list[Target]:
+    """One run of ten times the answers, against the median of those just before and after it."""
+    with prepared(size) as few, prepared(10 * size) as many:
+        turns = [few] * repeats + [many] + [few] * repeats
+        runs = [timed([*_CHILD, "measure", each / "columns", "text", "screen"]) for each in turns]
+    large = runs.pop(repeats)
+    small = sorted(runs)[repeats - 1]
+    rows = [[f"{size:,}", *small.cells()], [f"{10 * size:,}", *large.cells()]]
+    print_table("`screen` from text ids", ["Answers", "Elapsed", "CPU", "Peak memory"], rows)
+    return [
+        at_most("Time for ten times the answers", 12, large.elapsed / small.elapsed, "{:.1f}×"),
+        at_most("Memory for ten times the answers", 12, large.megabytes / small.megabytes, "{:.1f}×"),
+    ]
 
 
 def live() -> None:
@@ -130,28 +247,5 @@ def live() -> None:
     print(f"reconsider: {1000 * (time.process_time() - start):.0f} ms for {len(names):,} workers")
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("--answers", type=int, default=1_000_000)
-    parser.add_argument("--peer")
-    parser.add_argument("--only", choices=JOBS, nargs="+", default=JOBS)
-    parser.add_argument("--measure", nargs=2, help=argparse.SUPPRESS)
-    arguments = parser.parse_args()
-    if arguments.measure:
-        return measure(arguments.measure[0], Path(arguments.measure[1]))
-    print(f"| {arguments.answers:,} answers | Wall | CPU | Memory | Iterations |\n|---|---|---|---|---|")
-    with tempfile.TemporaryDirectory() as folder:
-        ours = Path(folder, "answers")
-        # A child's peak memory starts from its parent's, so the parent stays small.
-        with ProcessPoolExecutor(1) as pool:
-            pool.submit(prepare, arguments.answers, ours).result()
-        for job in arguments.only:
-            name = job if job == "screen" else f"aggregate, {job}"
-            report(name, sys.executable, "-m", "benchmarks.screening_speed", "--measure", job, ours)
-        for ids in ("text", "integer") if arguments.peer else ():
-            report(f"crowd-kit, Dawid-Skene, {ids} ids", arguments.peer, "-c", PEER, ours, ids)
-    return live()
-
-
 if __name__ == "__main__":
-    main()
+    {"prepare": prepare, "measure": measure}[sys.argv[1]](*sys.argv[2:])
