@@ -11,6 +11,7 @@ from django.utils import timezone
 from workers.formats.report import counted
 from workers.hits import choosing, completed
 from workers.hits.models import Assignment, Opening, WorkSettings
+from workers.platforms import compiled
 from workers.projects.models import Project
 from workers.screening.models import Standing, Verdict
 from workers.stats.routing.profile import Profile, difficulty_for
@@ -22,6 +23,7 @@ ACTIVE_FOR = timedelta(days=7)
 _MOST_OF_THE_GOLD = 0.8
 _FEWEST_EASY_GOLD = 4
 _HITS_OF_EASY_WORK = 2
+_MOST_AVERAGED = 1_000
 
 
 @dataclass(frozen=True)
@@ -91,11 +93,15 @@ class EasyWork:
 
 def easy_work(project: Project, settings: WorkSettings) -> EasyWork | None:
     """None while nobody is redirected."""
-    by_hand = project.participations.filter(redirected=True, sent_to=None).values("worker")
-    # As a union, each side is found from an index.
-    ids = project.verdicts.values("pk")
-    either = ids.filter(value=Standing.REDIRECT).union(ids.filter(worker__in=by_hand))
-    redirected = Verdict.objects.filter(pk__in=either, enforced=False)
+    by_hand = project.participations.filter(redirected=True, sent_to=None).values_list("worker", flat=True)
+    verdicts = project.verdicts.filter(enforced=False).values_list("pk", flat=True)
+    # Asked apart, each is found from an index.
+    sides = [
+        verdicts.filter(value=Standing.REDIRECT),
+        verdicts.filter(worker__in=list(by_hand[:_MOST_AVERAGED])),
+    ]
+    ids = [pk for side in sides for pk in side[:_MOST_AVERAGED]]
+    redirected = Verdict.objects.filter(compiled.among("pk", ids))
     typical = redirected.aggregate(ability=Avg("mixture_ability"), ability_se=Avg("mixture_ability_se"))
     if typical["ability"] is None:
         return None
@@ -104,10 +110,11 @@ def easy_work(project: Project, settings: WorkSettings) -> EasyWork | None:
     return EasyWork(limit, easy.filter(wanted__gt=0).count(), easy.filter(kind=Kind.GOLD).count())
 
 
-def shortages(project: Project, settings: WorkSettings, left: Stock, easy: EasyWork | None) -> Iterator[str]:
+def shortages(project: Project, settings: WorkSettings, easy: EasyWork | None) -> Iterator[str]:
     """Warnings for an operator. A project with nothing open has none."""
-    if not left.open:
+    if not project.openings.filter(wanted__gt=0).exists():
         return
+    gold = project.openings.filter(kind=Kind.GOLD).count()
     if easy and easy.open < _HITS_OF_EASY_WORK * settings.hit_size:
         then = "turned away" if settings.success_floor else "given the easiest of the rest"
         yield (
@@ -115,7 +122,7 @@ def shortages(project: Project, settings: WorkSettings, left: Stock, easy: EasyW
             f"{counted(easy.open, 'open question')} within reach, and will then be {then}. "
             "Add easier questions, or send them to an easier project."
         )
-    if not left.gold:
+    if not gold:
         yield "There is no hidden gold, so workers are judged only by how they agree. Add some gold."
         return
     if easy and easy.gold < _FEWEST_EASY_GOLD:
@@ -124,11 +131,11 @@ def shortages(project: Project, settings: WorkSettings, left: Stock, easy: EasyW
             "Easy gold is what tells a weak worker from a random one."
         )
     active = project.participations.filter(last_submitted_at__gt=timezone.now() - ACTIVE_FOR).values("worker")
-    most = _MOST_OF_THE_GOLD * left.gold
+    most = _MOST_OF_THE_GOLD * gold
     seen_most = Q(answers__gte=most, gold_answers__gte=most)  # Only the first is in an index.
     if count := project.verdicts.filter(seen_most, worker__in=active, enforced=False).count():
         yield (
             f"Gold is running out: {counted(count, 'active worker')} answered most of the "
-            f"{counted(left.gold, 'gold question')}. Gold never repeats, so after that they are judged "
+            f"{counted(gold, 'gold question')}. Gold never repeats, so after that they are judged "
             "only by how they agree with others."
         )

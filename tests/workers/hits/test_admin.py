@@ -151,3 +151,13 @@ def test_an_appeal_needs_a_decision_to_be_against_and_lifts_an_operators_redirec
         appeals.file(project, ann, "Well?")
     appeals.decide(appeal, True, TESTER, "Fair enough.")
     assert project.participations.values_list("redirected", "ceiling").get() == (False, None)
+
+
+def test_a_search_of_live_work_shows_just_the_workers_found(project, operator):
+    stock(project, work=30, gold=10)
+    for name in ("ann", "bo"):
+        work(project, name)
+    assert "HITs completed" in operator.get(url("live", project)).text
+    found = operator.get(url("live", project), {"q": "AN"})
+    assert [place.worker.external_id for place, _ in found.context["rows"]] == ["ann"]
+    assert "HITs completed" not in found.text

@@ -70,10 +70,20 @@ def _overview_panel(request: HttpRequest, project: Project) -> str:
     return render_to_string("crowdqc/hits/admin/overview_panel.html", context, request)
 
 
+def _progress(project: Project, settings: WorkSettings) -> dict[str, Any]:
+    stock, done = progress.stock(project), completed.totals(completed.hits(project))
+    return _steps(project, stock) | {
+        "done": done,
+        "under_way": progress.under_way(project),
+        "to_finish": progress.cost_to_finish(settings, stock, done),
+        "shortages": list(progress.shortages(project, settings, progress.easy_work(project, settings))),
+        "reviews": reviews.waiting().filter(project=project).count(),
+    }
+
+
 @pages.project_page("live/", "live", tab="Live work", order=30)
 def live(request: HttpRequest, project: Project) -> HttpResponse:
-    settings, stock = WorkSettings.of(project), progress.stock(project)
-    done = completed.totals(completed.hits(project))
+    settings = WorkSettings.of(project)
     places = project.participations.all()
     if search := request.GET.get("q", "").replace("\0", "").strip():
         places = places.filter(worker__external_id__icontains=search)
@@ -89,13 +99,8 @@ def live(request: HttpRequest, project: Project) -> HttpResponse:
         project,
         "crowdqc/hits/admin/live.html",
         "Live work",
-        **_steps(project, stock),
+        **({} if search else _progress(project, settings)),
         settings=settings,
-        done=done,
-        under_way=progress.under_way(project),
-        to_finish=progress.cost_to_finish(settings, stock, done),
-        shortages=list(progress.shortages(project, settings, stock, progress.easy_work(project, settings))),
-        reviews=reviews.waiting().filter(project=project).count(),
         page=page,
         rows=[(place, verdicts.get(place.worker_id)) for place in page],
         search=search,

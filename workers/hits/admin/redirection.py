@@ -106,7 +106,7 @@ def redirection_page(request: HttpRequest, project: Project) -> HttpResponse:
         together=scores[None],
         settings=settings,
         easy=easy,
-        shortages=list(progress.shortages(project, settings, progress.stock(project), easy)),
+        shortages=list(progress.shortages(project, settings, easy)),
         form=RedirectForm(project),
     )
 

@@ -6,7 +6,7 @@ from typing import Any
 from django import forms
 from django.contrib import messages
 from django.core.paginator import Paginator
-from django.db.models import Count, F, Q, QuerySet
+from django.db.models import Count, Exists, F, OuterRef, Q, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 
@@ -71,7 +71,7 @@ class FilterForm(forms.Form):
         if not search:
             estimates = estimates.filter(_of_kind(project, show, "question"))
         elif condition:
-            estimates = estimates.filter(question__in=questions.values("pk"))
+            estimates = estimates.filter(Exists(questions.filter(pk=OuterRef("question"))))
         else:
             ids = list(found[: MOST_MATCHES_SORTED + 1])
             self.sorted_only = MOST_MATCHES_SORTED if len(ids) > MOST_MATCHES_SORTED else 0
