@@ -38,6 +38,12 @@ def each(work: Callable[[Item], Result], items: Sequence[Item], *, shared: bool)
         return list(pool.map(work, items))
 
 
+def shares(rows: int, shared: bool) -> list[slice]:
+    """The rows in a few equal runs, or in one. Their number is fixed, so that sums over them are too."""
+    count = _MOST_THREADS if shared else 1
+    return [slice(rows * i // count, rows * (i + 1) // count) for i in range(count)]
+
+
 def in_runs(work: Callable[[slice], np.ndarray], rows: int, step: int) -> np.ndarray:
     """`work` on a few rows at a time, so that its intermediate arrays stay in the processor's cache."""
     if rows <= step:

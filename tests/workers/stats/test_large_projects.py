@@ -10,7 +10,7 @@ from workers.stats import cores, dawid_skene
 from workers.stats.aggregation import aggregate
 from workers.stats.answers import Answers
 from workers.stats.choices import Choices
-from workers.stats.mixture import crowd, evidence, fit, rings, verdicts, votes
+from workers.stats.mixture import blocks, crowd, evidence, fit, rings, verdicts, votes
 from workers.stats.screening import screen
 
 
@@ -44,7 +44,7 @@ def test_parts_and_threads_give_the_results_of_the_whole(monkeypatch, options, u
     for module, name, small in [
         (cores, "SHARED_FROM", 1),
         (votes, "_PART", 1_000),
-        (fit, "_BLOCK", 300),
+        (blocks, "SIZE", 300),
         (rings, "_ROWS_AT_A_TIME", 100),
         *((each, "WORKERS_AT_A_TIME", 7) for each in (crowd, fit, verdicts)),
     ]:

@@ -126,13 +126,18 @@ def _rings(
     if not len(links.first):
         return np.arange(workers), np.zeros(workers)
     # A ring makes its own wrong answers look like popular distractors, unless it is counted once.
-    honest = ~fit.muted * fit.honest[votes.voter] * _shares(answers, votes, rulings, links.groups(workers))
-    popularity = np.where(wrong, fit.distraction_by(honest) / fit.distraction_by(fit.honest_votes), 1)
-    likeliest = (fit.log_voters[:, PLAIN] + fit.population.ability_prior).argmax(axis=1)[votes.voter]
-    as_honest = np.exp(fit.log_answers[np.arange(len(votes)), likeliest]) * popularity
-    by_habit = fit.tally.habit(votes) * (1 - fit.honest[votes.voter])
-    chance = np.maximum(as_honest, by_habit) / votes.choices.options[votes.question]
-    chance = np.maximum(chance, rings.own_rates(votes, reference.cell))
+    honest = _shares(answers, votes, rulings, links.groups(workers))
+    honest *= fit.honest[votes.voter]
+    honest[fit.muted] = 0
+    rows = np.flatnonzero(np.isin(np.arange(workers), [links.first, links.second])[answers.worker])
+    linked = replace(votes, cell=votes.cell[rows], voter=votes.voter[rows])
+    popularity = fit.distraction_by(honest)[rows] / fit.distraction_by(fit.honest_votes)[rows]
+    likeliest = (fit.log_voters[:, PLAIN] + fit.population.ability_prior).argmax(axis=1)[linked.voter]
+    as_honest = np.exp(fit.log_answers[rows, likeliest]) * np.where(wrong[rows], popularity, 1)
+    by_habit = fit.tally.habit(linked) * (1 - fit.honest[linked.voter])
+    by_model = np.maximum(as_honest, by_habit) / votes.choices.options[linked.question]
+    chance = np.zeros(len(votes))
+    chance[rows] = np.maximum(by_model, rings.own_rates(linked, reference.cell[rows]))
     return rings.rings(links, rings.copying_odds(accounts, links, chance), workers)
 
 
@@ -164,7 +169,7 @@ def _described(answers: Answers, fit: Fit) -> Population:
     population = replace(fit.population, scale=tuple(answers.labels[each] for each in answers.scale))
     if len(answers):
         floor = np.maximum(choices.keys, 1) / choices.options
-        accuracy = floor.mean() + KNOWS @ ((1 - floor) @ fit.difficulty) / len(floor)
+        accuracy = floor.mean() + KNOWS @ (np.einsum("q,qd->d", 1 - floor, fit.difficulty)) / len(floor)
         population = replace(
             population, accuracy=tuple(accuracy.tolist()), options=float(np.median(choices.options))
         )

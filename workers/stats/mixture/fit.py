@@ -1,14 +1,14 @@
 """Fit the mixture by belief propagation, so that no vote is part of the consensus that judges it."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from functools import reduce
 
 import numpy as np
-from scipy.sparse import csc_array
 
 from workers.stats import cores
 from workers.stats.answers import Floats, Mask
-from workers.stats.mixture import mistakes
+from workers.stats.mixture import blocks, mistakes
 from workers.stats.mixture.habits import Tally, stories
 from workers.stats.mixture.labels import strengths
 from workers.stats.mixture.model import (
@@ -22,14 +22,11 @@ from workers.stats.mixture.model import (
     WORKERS_AT_A_TIME,
     Grid,
     Population,
-    across,
     bounded,
     bounded_exp,
     column,
-    log_bell,
     log_normalise,
     probabilities,
-    row_peaks,
     scaled,
     trusted_belief,
     weigh_answers,
@@ -37,22 +34,9 @@ from workers.stats.mixture.model import (
 )
 from workers.stats.mixture.votes import Run, Votes, summing
 
-_BLOCK = 4096
-"""Answers handled at a time: few enough for their grids to stay in the processor's cache."""
-
 _MOST_ROUNDS = 25
 _SETTLED = 1.5e-3
 """The mean change in answers' chances of being right, and voters' of being honest, that ends the fit."""
-
-
-@dataclass(frozen=True)
-class _Block:
-    """A run of whole questions. The matrices sum its rows."""
-
-    run: Run
-    by_cell: csc_array
-    by_question: csc_array
-    cells_by_question: csc_array
 
 
 class Fit:
@@ -83,7 +67,7 @@ class Fit:
         self.log_wrong = np.zeros((len(choices.start), len(DIFFICULTIES)), dtype=np.float32)
         """Per question: the prior of its difficulty, and the likelihood of its votes if all are wrong."""
         self.log_gain = np.zeros((len(choices), len(DIFFICULTIES)), dtype=np.float32)
-        """Per cell: what it adds to `log_wrong` if it is the true one."""
+        """Per cell: what it adds to `log_wrong` if it is the true one. Only `recount` sets the two."""
         self.difficulty = np.zeros(self.log_wrong.shape, dtype=np.float32)
         self.truth = choices.normalise(choices.log_prior())
         """Per cell: its chance of being the true one."""
@@ -91,9 +75,10 @@ class Fit:
         """Per question: the summed `labels.strengths` of its votes."""
 
         self._prior, self._started = difficulty_prior, False
+        self._shared = len(votes) >= cores.SHARED_FROM
         self._reach = column(votes.reach)
         self._distraction = np.ones_like(self._reach)
-        self._blocks = [_block(votes, run) for run in votes.runs(_BLOCK)]
+        self._blocks = blocks.Block.covering(votes)
         self.recast(votes, tally)
 
     def recast(self, votes: Votes, tally: Tally) -> None:
@@ -101,7 +86,10 @@ class Fit:
         self.votes, self.tally = votes, tally
         self.habits = self.tally.log_likelihoods()
         self._habit = column(self.tally.habit(votes))
-        self._by_voter = summing(votes.voter, votes.voters)
+        self._by_voter = [
+            (rows, summing(votes.voter[rows], votes.voters))
+            for rows in cores.shares(len(votes), self._shared)
+        ]
         self._weigh_voters()
 
     def run(self, progress: Callable[[float], None]) -> None:
@@ -111,10 +99,9 @@ class Fit:
             self._start_from_gold()
         self._started = True
         for done in range(_MOST_ROUNDS):
-            agreement, honest = self.agreement.copy(), self.honest
-            self._sweep()
+            honest, change = self.honest, self._sweep()
             self._weigh_voters()
-            change = max(np.abs(self.agreement - agreement).mean(), np.abs(self.honest - honest).mean())
+            change = max(change, np.abs(self.honest - honest).mean())
             progress(1 - 0.8 ** (done + 1))
             learned = self.population != Population()
             if learned and change < _SETTLED:
@@ -123,7 +110,7 @@ class Fit:
 
     def recount(self, muted: Mask) -> None:
         """Form the consensus again without these workers. What is believed of voters stays as it is."""
-        self.muted = self.muted | np.isin(self.votes.voter, np.flatnonzero(muted))
+        self.muted = self.muted | np.pad(muted, (0, self.votes.voters - len(muted)))[self.votes.voter]
         self._sweep(judge=False)
 
     @property
@@ -157,7 +144,7 @@ class Fit:
 
     def sum_by_voter(self, rows: Mask) -> Grid:
         """The `log_answers` of these answers."""
-        return summing(self.votes.voter[rows], self.votes.voters) @ self.log_answers[rows]
+        return summing(self.votes.voter[rows], self.votes.voters) @ self.log_answers.compress(rows, axis=0)
 
     def ability_without(self, rows: Mask) -> Floats:
         """For each of these answers, its voter's ability by their other answers."""
@@ -168,7 +155,7 @@ class Fit:
             others -= self.log_answers.take(chosen[some], axis=0)
             return probabilities(others[:, PLAIN] + prior) @ ABILITIES
 
-        return cores.in_runs(ability, len(chosen), _BLOCK)
+        return cores.in_runs(ability, len(chosen), blocks.SIZE)
 
     def _start_from_gold(self) -> None:
         """Gold outranks consensus: it alone decides whose votes form the first one."""
@@ -177,11 +164,20 @@ class Fit:
         alone = Fit(votes, self.rank, self._prior[gold], self.tally)
         alone.share, alone.muted = self.share[rows], self.muted[rows]
         alone._sweep()
-        self.log_answers[rows] = alone.log_answers
+        places = np.flatnonzero(rows)
+
+        def take_over(some: slice) -> None:
+            self.log_answers[places[some]] = alone.log_answers[some]
+
+        # Shared, since the first writes to so much memory are slow.
+        cores.each(take_over, cores.shares(len(places), self._shared), shared=self._shared)
         self._weigh_voters()
 
     def _weigh_voters(self) -> None:
-        self.log_voters = self._by_voter @ self.log_answers
+        sums = cores.each(
+            lambda each: each[1] @ self.log_answers[each[0]], self._by_voter, shared=self._shared
+        )
+        self.log_voters: Grid = reduce(np.add, sums)
 
         def belief(rows: slice) -> Grid:
             weight = stories(self.log_voters[rows], self.habits[rows]) + self.population.log_prior
@@ -189,69 +185,52 @@ class Fit:
 
         self.log_belief: Grid = cores.in_runs(belief, self.votes.voters, WORKERS_AT_A_TIME)
 
-    def _sweep(self, judge: bool = True) -> None:
-        """Pass every voter's weight to their questions, and what the other votes say back to them."""
-        votes, choices = self.votes, self.votes.choices
-        log_prior = choices.log_prior(self.class_shares).astype(np.float32)
-        unknown = np.array([0, self.population.difficulty_sd], dtype=np.float32)
+    def _sweep(self, judge: bool = True) -> float:
+        """Pass every voter's weight to their questions, and what the other votes say back to them.
+
+        Returns the mean change in `agreement`.
+        """
+        log_prior = self.votes.choices.log_prior(self.class_shares).astype(np.float32)
         typical = self.population.typical_knows.astype(np.float32)
         beliefs = bounded(self._counted_beliefs())
         honest, not_reading = beliefs[:, :NOT_READING].copy(), np.exp(beliefs[:, NOT_READING])
 
-        def update(block: _Block) -> None:
+        def update(block: blocks.Block) -> float:
             rows, cells, questions = block.run
-            reach, habit, voter = self._reach[rows], self._habit[rows], votes.voter[rows]
+            reach, habit, voter = self._reach[rows], self._habit[rows], self.votes.voter[rows]
             belief = honest.take(voter, axis=0)
             belief -= self.log_answers[rows]
             if_right, if_wrong = weigh_by_belief(np.exp(belief, out=belief), not_reading[voter], reach, habit)
-            wrong, gain = np.log(if_wrong), np.log(if_right / if_wrong)
             voice = self.share[rows] * ~self.muted[rows]
             if len(partial := np.flatnonzero(voice < 1)):
-                wrong[partial] *= column(voice[partial])
-                gain[partial] *= column(voice[partial])
-                if judge:
-                    if_wrong[partial] = np.exp(wrong[partial])
-                    if_right[partial] = np.exp(wrong[partial] + gain[partial])
+                for likelihood in if_right, if_wrong:
+                    likelihood[partial] = np.exp(np.log(likelihood[partial]) * column(voice[partial]))
+            gain = np.log(if_right / if_wrong)
+            log_gain, log_wrong = block.by_cell @ gain, block.by_question @ np.log(if_wrong)
+            log_wrong += blocks.log_difficulty_prior(self._prior[questions], self.population.difficulty_sd)
 
-            log_gain, log_wrong = block.by_cell @ gain, block.by_question @ wrong
-            prior = self._prior[questions]
-            if np.isnan(prior).all():
-                log_wrong += log_bell(*unknown)
-            else:
-                log_wrong += log_bell(
-                    *np.where(np.isnan(prior), unknown, prior).astype(np.float32).T[:, :, None]
-                )
-            owner = choices.question[cells] - questions.start
-            joint = log_wrong.take(owner, axis=0)
-            joint += log_gain
-            peak = np.maximum.reduceat(
-                row_peaks(joint) + log_prior[cells], choices.start[questions] - cells.start
-            )
-            joint += across(log_prior[cells] - peak[owner])
-            joint = bounded_exp(joint)
-            difficulty = block.cells_by_question @ joint
+            joint, difficulty = block.joint(log_wrong, log_gain, log_prior[cells])
             total = difficulty @ ONES
-            self.truth[cells] = joint @ ONES / total[owner]
+            self.truth[cells] = joint @ ONES / total.take(block.cells_by_question.indices)
             self.difficulty[questions] = scaled(difficulty, 1 / total)
             if not judge:
                 self.log_gain[cells], self.log_wrong[questions] = log_gain, log_wrong
                 self.strength[questions] = block.by_question @ strengths(gain)
-                return
+                return 0.0
 
-            # Dividing a vote out of its question leaves what the other votes say.
-            hit = joint.take(votes.backs[rows] - cells.start, axis=0)
-            miss = difficulty.take(votes.question[rows] - questions.start, axis=0)
-            miss -= hit
-            hit /= if_right
-            miss /= if_wrong
-            right = hit @ ONES
-            total = right + miss @ ONES
-            self.agreement[rows], self.ease[rows] = right / total, (hit @ typical + miss @ typical) / total
+            hit, miss = block.without_each(joint, difficulty, if_right, if_wrong)
+            either = hit + miss
+            total = either @ ONES
+            agreement = hit @ ONES / total
+            change = np.abs(self.agreement[rows] - agreement).sum()
+            self.agreement[rows], self.ease[rows] = agreement, either @ typical / total
             self.log_answers[rows] = weigh_answers(hit, miss, reach, habit, self._distraction[rows])
+            return change
 
-        cores.each(update, self._blocks, shared=len(votes) >= cores.SHARED_FROM)
+        changes = cores.each(update, self._blocks, shared=self._shared)
         if judge:
             self.log_answers[self.ignored] = 0
+        return sum(changes) / max(len(self.votes), 1)
 
     def _counted_beliefs(self) -> Grid:
         beliefs = self.log_belief.copy()
@@ -300,11 +279,3 @@ def _population(last: Population, belief: Floats, squared_difficulties: float, q
         difficulty_sd=float(np.sqrt(spread).clip(0.7, 2.2)),
         stories=tuple((shares / shares.sum()).tolist()),
     )
-
-
-def _block(votes: Votes, run: Run) -> _Block:
-    rows, cells, questions = run
-    by_cell = summing(votes.backs[rows] - cells.start, cells.stop - cells.start)
-    size = questions.stop - questions.start
-    by_question = summing(votes.question[rows] - questions.start, size)
-    return _Block(run, by_cell, by_question, summing(votes.choices.question[cells] - questions.start, size))

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from workers.formats.ordering import distinct, stable_order
 from workers.stats import cores
@@ -55,7 +56,9 @@ class Accounts:
     @cached_property
     def order(self) -> Codes:
         """The answers by worker and then question."""
-        return stable_order(self.worker)
+        rows = np.arange(len(self.worker) + 1)
+        # Transposing is a counting sort, which is several times faster here than any other.
+        return csr_array((np.ones(len(self.worker), dtype=bool), self.worker, rows)).tocsc().indices
 
     @cached_property
     def fingerprints(self) -> np.ndarray:
@@ -172,12 +175,12 @@ def one_voice(question: Codes, group: Codes) -> Floats:
 
 
 def _neighbours(accounts: Accounts, wrong: Mask) -> tuple[Codes, Codes]:
-    worker, rows = accounts.worker, np.flatnonzero(wrong)
-    rows = rows[(np.bincount(worker[rows]) >= _FEWEST_SHARED)[worker[rows]]]
-    rows = rows[stable_order(worker[rows])]
-    starts = np.flatnonzero(np.diff(worker[rows], prepend=-1))
-    if len(starts) < 2:
-        return rows[:0], rows[:0]
+    mistakes = np.bincount(accounts.worker[wrong])
+    workers = np.flatnonzero(mistakes >= _FEWEST_SHARED)
+    if len(workers) < 2:
+        return workers[:0], workers[:0]
+    rows = accounts.order[wrong[accounts.order]][(mistakes >= _FEWEST_SHARED).repeat(mistakes)]
+    starts = mistakes[workers].cumsum() - mistakes[workers]
     name = _scramble(accounts.fingerprints[accounts.votes.cell[rows]])
     ends = np.append(starts, len(rows))
 
@@ -198,12 +201,12 @@ def _neighbours(accounts: Accounts, wrong: Mask) -> tuple[Codes, Codes]:
         close = np.flatnonzero(hashes[2 * i, a] == hashes[2 * i, b])
         found.append(np.minimum(a, b)[close] * len(starts) + np.maximum(a, b)[close])
     a, b = np.divmod(distinct(np.concatenate(found))[0], len(starts))
-    first, second = worker[rows[starts[a]]], worker[rows[starts[b]]]
+    first, second = workers[a], workers[b]
 
     # Where workers see different questions, a ring matches on few hashes: check as far down as is affordable.
     matches, count = (by_worker[a] == by_worker[b]).sum(axis=1), accounts.count
     cost = np.bincount(matches, np.minimum(count[first], count[second]), _HASHES + 1)[::-1].cumsum()[::-1]
-    kept = (matches >= _HASHES // 4) | ((matches >= 2) & (cost[matches] <= len(worker) + 100_000))
+    kept = (matches >= _HASHES // 4) | ((matches >= 2) & (cost[matches] <= len(wrong) + 100_000))
     return first[kept], second[kept]
 
 

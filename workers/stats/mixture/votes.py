@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import pairwise
 from typing import NamedTuple, Self
 
@@ -136,6 +136,13 @@ class Votes:
 
 def summing(group: np.ndarray, groups: int) -> csc_array:
     """The matrix whose product with some rows sums them by group."""
-    size = len(group)
-    parts = np.ones(size, dtype=np.float32), group.astype(np.int32), np.arange(size + 1, dtype=np.int32)
-    return csc_array(parts, shape=(groups, size))
+    ones, steps = (_shared_steps if len(group) < 10_000 else _steps)(len(group))
+    return csc_array((ones, group.astype(np.int32), steps), shape=(groups, len(group)))
+
+
+def _steps(size: int) -> tuple[np.ndarray, np.ndarray]:
+    return np.ones(size, dtype=np.float32), np.arange(size + 1, dtype=np.int32)
+
+
+# A fit has thousands of small matrices of much the same size.
+_shared_steps = lru_cache(maxsize=128)(_steps)
