@@ -25,7 +25,7 @@ class Consensus:
     lure: float
     dependence: float
     pooling: Floats
-    """Per cell: what the confusion matrices add to the mixture's log-likelihood."""
+    """Per cell: what the confusion matrices and subtypes add to the mixture's log-likelihood."""
     honest: Floats
     """Per cell: its honest votes."""
     votes: Floats
@@ -34,19 +34,20 @@ class Consensus:
 
 def consensus(answers: Answers, crowd: Crowd) -> Consensus:
     fit, size = crowd.fit, len(answers.questions)
-    votes, choices = fit.votes, fit.votes.choices
+    votes, choices, voice = fit.votes, fit.votes.choices, fit.voice
     support = labels.log_support(choices, fit.log_wrong, fit.log_gain)
     honest = votes.per_cell(fit.honest_votes)
     lure = mistakes.learn_lure(choices, fit.truth, honest)
     clustering = mistakes.lure_support(choices, honest, lure)
     blind = support + clustering + choices.log_prior(fit.class_shares, keyed=False)
-    dependence = labels.learn_dependence(choices, blind, fit.strength)
     pooling = np.zeros(len(choices))
     if choices.shared and len(votes):
-        pooling = labels.pooling(votes, fit.voice, fit.truth, support)
+        pooling = labels.pooling(votes, voice, fit.truth, support, blind)
+    dependence = labels.learn_dependence(choices, blind + pooling, fit.strength)
+    pooling[choices.keys[choices.question] > 0] = 0
     log_weight = support + pooling + clustering + choices.log_prior(fit.class_shares)
     truth = labels.calibrated(choices, log_weight, fit.strength, dependence)
-    count, counted = np.bincount(votes.question, minlength=size), choices.total(votes.per_cell(fit.voice))
+    count, counted = np.bincount(votes.question, minlength=size), choices.total(votes.per_cell(voice))
     table = label_table(answers.questions, answers.labels, choices, truth, counted, count)
     return Consensus(table, lure, dependence, pooling, honest, counted)
 

@@ -58,7 +58,8 @@ def test_nobody_sees_a_question_twice_and_no_lease_is_left():
 
 def test_routing_costs_far_less_than_the_conventional_set_up_and_keeps_honest_workers():
     scenario = replace(SMALL, questions=800)
-    ours, usual = simulate(scenario, RoutingPolicy()), simulate(scenario, CONVENTIONAL)
+    # One project's accuracy varies by over a point from seed to seed.
+    ours, usual = (simulate(scenario, way, range(3)) for way in (RoutingPolicy(), CONVENTIONAL))
     assert ours.cost < 0.75 * usual.cost
     assert ours.accuracy > usual.accuracy - 0.025
     assert ours.honest_kept > 0.95 > 0.6 > usual.honest_kept

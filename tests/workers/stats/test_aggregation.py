@@ -4,6 +4,9 @@ import pytest
 from tests.answer_sets import from_rows, project
 from workers.formats.errors import InputError
 from workers.stats.aggregation import AGGREGATIONS, aggregate, class_probabilities
+from workers.stats.choices import Choices
+from workers.stats.mixture import matrices
+from workers.stats.mixture.labels import calibrated
 from workers.stats.screening import screen
 
 every_method = pytest.mark.parametrize("method", AGGREGATIONS)
@@ -96,6 +99,19 @@ def test_confidence_allows_for_mistakes_that_fall_on_one_distractor():
     assert labels.confidence[300:].mean() == pytest.approx(right[300:].mean(), abs=0.04)
 
 
+def test_agreement_is_discounted_less_among_more_options():
+    def kept(options):
+        """The share of its log-odds that a lead among nine equal votes keeps."""
+        choices = Choices.from_answers(
+            from_rows([("t", "a", "0")], options={"t": list("01234567"[:options])})
+        )
+        first, second, *_ = calibrated(choices, np.eye(options)[0], np.array([[9.0, 9.0]]), 0.5)
+        return np.log(first / second)
+
+    assert kept(2) == pytest.approx(1 / 3)
+    assert kept(2) < kept(4) < kept(8) < 1
+
+
 @pytest.mark.parametrize("method", ["default", "dawid-skene"])
 def test_workers_who_lean_to_one_class_are_read_accordingly(method):
     rng = np.random.default_rng(0)
@@ -112,6 +128,13 @@ def test_workers_who_lean_to_one_class_are_read_accordingly(method):
         for each in (method, "majority")
     }
     assert right[method] > 0.92 > 0.85 > right["majority"]
+
+
+def test_the_size_of_a_block_makes_no_difference(monkeypatch):
+    answers = project(per_worker=10).answers
+    whole = aggregate(answers).confidence
+    monkeypatch.setattr(matrices, "_BLOCK", 50)
+    assert aggregate(answers).confidence == pytest.approx(whole, abs=1e-6, nan_ok=True)
 
 
 def test_class_probabilities_are_those_behind_the_dawid_skene_labels():

@@ -1,8 +1,8 @@
 """The default labels: the mixture's consensus, pooled with confusion matrices and then calibrated.
 
 The mixture knows abilities and difficulties, and wins where data is thin. Confusion matrices know which
-classes each worker mixes up. Both take errors to be independent, which real ones are not, so the pooled
-log-odds are divided by (effective votes) ** `dependence`.
+classes each worker mixes up. Both take errors to be independent, which real ones are not. So `subtypes`
+takes over where there are answers enough, and the log-odds are divided by a power of the effective votes.
 """
 
 from functools import reduce
@@ -10,15 +10,13 @@ from functools import reduce
 import numpy as np
 
 from workers.stats.answers import Floats
-from workers.stats.choices import Choices
-from workers.stats.mixture.model import DIFFICULTIES, ONES, Grid, Population, bounded_exp, column
-from workers.stats.mixture.votes import Votes, summing
+from workers.stats.choices import FEW_LABELS, Choices
+from workers.stats.mixture import matrices, subtypes
+from workers.stats.mixture.model import DIFFICULTIES, ONES, Grid, Population, bounded_exp
+from workers.stats.mixture.votes import Votes
 
-_ROUNDS = 4
-"""Few, so that the matrices refine the mixture's consensus and do not wander off to one of their own."""
-
-_SHRINKAGE = 15.0
-"""Imagined answers in each row of a worker's matrix, spread as the crowd's are at that worker's accuracy."""
+_TEMPER = 0.8
+"""Matrices know little of difficulty, which makes them somewhat too sure."""
 
 _GOLD_DOUBT = 10.0
 """Imagined gold questions on which the crowd is as overconfident as the default `dependence` says."""
@@ -33,34 +31,17 @@ def log_support(choices: Choices, log_wrong: Grid, log_gain: Grid) -> Floats:
     return peak[:, 0] + np.log(bounded_exp(joint - peak) @ ONES, dtype=float)
 
 
-def pooling(votes: Votes, voice: Floats, truth: Floats, support: Floats) -> Floats:
-    """Per cell: what to add to `support` to give confusion matrices half the say. Only for shared labels."""
+def pooling(votes: Votes, voice: Floats, truth: Floats, support: Floats, log_weight: Floats) -> Floats:
+    """Per cell: what `matrices` and `subtypes` add to `log_weight`. Only for shared labels.
+
+    `log_weight` is the mixture's `support` with its priors, and like the result it ignores the keys.
+    """
     choices = votes.choices
-    # The matrices know nothing of difficulty, which makes them a little too sure.
-    shift = (0.8 * _confusion_support(votes, voice, truth) - support) / 2
-    return np.where(choices.keys[choices.question] > 0, 0, shift + choices.highest(-shift)[choices.question])
-
-
-def _confusion_support(votes: Votes, voice: Floats, truth: Floats) -> Floats:
-    choices, labels = votes.choices, votes.choices.labels
-    entry, diagonal = votes.voter * labels + votes.label, np.eye(labels, dtype=np.float32)
-    by_entry, by_question = summing(entry, votes.voters * labels), summing(votes.question, len(choices.start))
-    log_prior, weight = choices.log_prior(), column(voice)
-    for _ in range(_ROUNDS):
-        own = choices.table(truth).astype(np.float32).take(votes.question, axis=0) * weight
-        # Voter × given label × true label.
-        counts = (by_entry @ own).reshape(votes.voters, labels, labels)
-        right, total = np.einsum("vii->v", counts), counts.sum(axis=(1, 2))
-        usual = (right.sum() + 1) / (total.sum() + 2)
-        odds = (right + 2 * usual) / (total - right + 2 * (1 - usual)) * (1 - usual) / usual
-        expected = (counts.sum(axis=0) + 1) * (1 + (odds[:, None, None] - 1) * diagonal)
-        counts += _SHRINKAGE * expected / expected.sum(axis=1, keepdims=True)
-        # An answer is left out of the matrix that weighs it.
-        rates = (counts.reshape(-1, labels).take(entry, axis=0) - own).clip(1e-3)
-        rates /= counts.sum(axis=1).take(votes.voter, axis=0) - own
-        support = (by_question @ (np.log(rates) * weight))[choices.question, choices.label].astype(float)
-        truth = choices.normalise(support + log_prior)
-    return support
+    shift = (_TEMPER * matrices.log_support(votes, voice, truth) - support) / 2
+    if found := subtypes.weigh(votes, voice):
+        log_chance, say = found
+        shift += say * (_TEMPER * log_chance - log_weight - shift)
+    return shift + choices.highest(-shift)[choices.question]
 
 
 def strengths(log_gain: Grid) -> Floats:
@@ -72,8 +53,10 @@ def strengths(log_gain: Grid) -> Floats:
 def calibrated(choices: Choices, log_weight: Floats, strength: Floats, dependence: float) -> Floats:
     """Each cell's chance of being true. `strength` has the summed `strengths` of each question."""
     effective = np.maximum(strength[:, 0] ** 2 / np.maximum(strength[:, 1], 1e-12), 1)
+    # Among more options, agreement is less often a shared mistake.
+    power = dependence * (2 / choices.options.clip(max=FEW_LABELS)) ** 0.25
     size = np.log(choices.size)
-    return choices.normalise((log_weight - size) / (effective**dependence)[choices.question] + size)
+    return choices.normalise((log_weight - size) / (effective**power)[choices.question] + size)
 
 
 def learn_dependence(choices: Choices, log_weight: Floats, strength: Floats) -> float:
