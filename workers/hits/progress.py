@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import timedelta
 from decimal import Decimal
 
-from django.db.models import Avg, Count, Q, Sum
+from django.db.models import Avg, Count, Exists, OuterRef, Q, Sum
 from django.utils import timezone
 
 from workers.formats.report import counted
@@ -51,17 +51,17 @@ class Stock:
 
 def stock(project: Project) -> Stock:
     is_open, finished = Q(wanted__gt=0), ~Q(finished_label="")
-    counts = project.openings.aggregate(
-        _work=Count("pk", filter=Q(kind=Kind.WORK)),
+    sums = project.openings.aggregate(
+        _all=Count("*"),
         _open=Count("pk", filter=is_open),
         _finished=Count("pk", filter=finished),
-        _gold=Count("pk", filter=Q(kind=Kind.GOLD)),
-        _practice=Count("pk", filter=Q(kind=Kind.PRACTICE)),
         _wanted=Sum("wanted", default=0),
         _open_votes=Sum("votes", filter=is_open, default=0),
         _finished_votes=Sum("votes", filter=finished, default=0),
     )
-    return Stock(**{name.removeprefix("_"): count for name, count in counts.items()})
+    counts = {name.removeprefix("_"): count for name, count in sums.items()}
+    gold, practice = (project.openings.filter(kind=kind).count() for kind in (Kind.GOLD, Kind.PRACTICE))
+    return Stock(counts.pop("all") - gold - practice, gold=gold, practice=practice, **counts)
 
 
 def under_way(project: Project) -> int:
@@ -130,10 +130,12 @@ def shortages(project: Project, settings: WorkSettings, easy: EasyWork | None) -
             f"Easy gold is running out: {easy.gold} of the gold questions suit a typical redirected worker. "
             "Easy gold is what tells a weak worker from a random one."
         )
-    active = project.participations.filter(last_submitted_at__gt=timezone.now() - ACTIVE_FOR).values("worker")
     most = _MOST_OF_THE_GOLD * gold
-    seen_most = Q(answers__gte=most, gold_answers__gte=most)  # Only the first is in an index.
-    if count := project.verdicts.filter(seen_most, worker__in=active, enforced=False).count():
+    # Apart, so that this is read from the listing index alone.
+    busiest = list(project.verdicts.filter(answers__gte=most).values_list("pk", flat=True))
+    seen_most = Verdict.objects.filter(compiled.among("pk", busiest), gold_answers__gte=most, enforced=False)
+    active = project.participations.filter(last_submitted_at__gt=timezone.now() - ACTIVE_FOR)
+    if count := seen_most.filter(Exists(active.filter(worker=OuterRef("worker")))).count():
         yield (
             f"Gold is running out: {counted(count, 'active worker')} answered most of the "
             f"{counted(gold, 'gold question')}. Gold never repeats, so after that they are judged "

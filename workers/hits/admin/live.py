@@ -5,7 +5,7 @@ from typing import Any
 
 from django import forms
 from django.contrib import messages
-from django.core.paginator import Page, Paginator
+from django.core.paginator import Paginator
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db.models import F, OuterRef, Q, Subquery, Value
 from django.db.models.functions import Coalesce, NullIf
@@ -16,10 +16,11 @@ from django.utils import timezone
 from django.views.decorators.http import require_POST
 
 from workers.hits import choosing, completed, progress, reviews
-from workers.hits.models import WorkerLink, WorkSettings
+from workers.hits.models import Participation, WorkerLink, WorkSettings
 from workers.hits.pages import questions as question_pages
 from workers.hits.pages import visits
 from workers.platforms import roles
+from workers.platforms.admin.paging import page_of
 from workers.platforms.admin.responses import csv_download
 from workers.platforms.audit import Actor
 from workers.platforms.roles import Right
@@ -88,9 +89,10 @@ def live(request: HttpRequest, project: Project) -> HttpResponse:
     if search := request.GET.get("q", "").replace("\0", "").strip():
         places = places.filter(worker__external_id__icontains=search)
     latest = places.order_by(F("last_submitted_at").desc(nulls_last=True), "-pk")
-    page: Page[Any] = Paginator(latest.values("pk"), _WORKERS_A_PAGE).get_page(request.GET.get("page"))
+    page = page_of(request, latest.values_list("pk", flat=True), _WORKERS_A_PAGE)
     # Ids are sorted alone, which keeps whole rows out of the sort.
-    page.object_list = list(latest.filter(pk__in=[row["pk"] for row in page]).select_related("worker"))
+    found = Participation.objects.select_related("worker").in_bulk(list(page))
+    page.object_list = [found[pk] for pk in page if pk in found]
     verdicts = {
         each.worker_id: each for each in project.verdicts.filter(worker__in=[p.worker_id for p in page])
     }

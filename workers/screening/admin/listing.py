@@ -5,13 +5,13 @@ from typing import Any
 
 from django import forms
 from django.contrib import messages
-from django.core.paginator import Paginator
 from django.db.models import F, Q, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
 from workers.platforms import home, roles
 from workers.platforms.admin import base
+from workers.platforms.admin.paging import page_of
 from workers.platforms.admin.posted import posted_ids
 from workers.platforms.roles import Right
 from workers.projects.admin import pages
@@ -82,7 +82,7 @@ class FilterForm(forms.Form):
 
     def apply(self, verdicts: QuerySet[Verdict]) -> QuerySet[Verdict]:
         if not self.is_valid():
-            return verdicts.none()
+            return verdicts.none().order_by("pk")
         if search := self.cleaned_data["q"]:
             verdicts = verdicts.filter(worker__external_id__icontains=search)
         order = _ORDERS[self.cleaned_data["order"] or "risk"][1]
@@ -115,9 +115,7 @@ def review_queue(request: HttpRequest) -> HttpResponse:
 
 def _context(request: HttpRequest, form: FilterForm, verdicts: QuerySet[Verdict]) -> dict[str, Any]:
     # Sorting ids alone, and then fetching the page's rows, keeps wide rows and joins out of the sort.
-    page = Paginator(form.apply(verdicts).values_list("pk", flat=True), PAGE_SIZE).get_page(
-        request.GET.get("page")
-    )
+    page = page_of(request, form.apply(verdicts).values_list("pk", flat=True), PAGE_SIZE)
     rows = Verdict.objects.select_related("worker", "project").defer("state").in_bulk(list(page))
     last = None
     if "decided" in request.GET:

@@ -5,13 +5,13 @@ from typing import Any
 
 from django import forms
 from django.contrib import messages
-from django.core.paginator import Paginator
 from django.db.models import Count, Exists, F, OuterRef, Q, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 
 from workers.formats.errors import InputError
 from workers.platforms import compiled, roles
+from workers.platforms.admin.paging import page_of
 from workers.platforms.audit import Actor
 from workers.platforms.roles import Right
 from workers.projects import gold
@@ -89,7 +89,7 @@ def _of_kind(project: Project, show: str, key: str) -> Q:
 @pages.project_page("questions/", "questions", tab="Questions", order=20)
 def question_list(request: HttpRequest, project: Project) -> HttpResponse:
     form = FilterForm(request.GET)
-    page = Paginator(form.question_ids(project), PAGE_SIZE).get_page(request.GET.get("page"))
+    page = page_of(request, form.question_ids(project), PAGE_SIZE)
     questions = Question.objects.select_related("gold").in_bulk(list(page))
     estimates = {
         each.question_id: each for each in Estimate.objects.of(project).filter(question__in=questions)

@@ -11,7 +11,7 @@ from workers.platforms.api import pages
 from workers.platforms.api.operations import operation
 from workers.projects.api.questions import NewQuestionsView
 from workers.projects.models import Question
-from workers.screening.models import Run
+from workers.screening.models import Estimate, Run
 
 
 class ScreenedQuestion(serializers.Serializer):
@@ -52,9 +52,10 @@ class QuestionsView(NewQuestionsView):
         rows: QuerySet[Any] = Question.objects.of(self.project).annotate(
             now=FilteredRelation("estimates", condition=Q(estimates__run=run))
         )
-        rows = pages.filtered(
-            rows, query, question="external_id__in", group="group__in", flag="now__flags__contains"
-        )
+        rows = pages.filtered(rows, query, question="external_id__in", group="group__in")
+        if "flag" in query:
+            flagged = Estimate.objects.of(self.project).filter(flags__contains=query["flag"])
+            rows = rows.filter(pk__in=flagged.values("question"))
         if "gold" in query:
             rows = rows.filter(gold__isnull=not query["gold"])
         page = pages.table(request, query, rows, ScreenedQuestion, _SOURCES)
