@@ -14,10 +14,11 @@ from django.utils import timezone
 from workers.formats.choices import is_offered, join_choices, split_choices
 from workers.formats.errors import InputError, quoted
 from workers.hits import choosing, openings, profiles, reviews, sql
-from workers.hits.models import Assignment, Lease, WorkSettings
+from workers.hits.models import Assignment, Lease, Participation, WorkSettings
 from workers.platforms import bulk, compiled
 from workers.projects import projects
 from workers.projects.models import Project, Question, Worker
+from workers.projects.projects import Part
 from workers.screening import submissions
 from workers.screening.models import Verdict
 from workers.stats.routing.profile import Profile
@@ -65,12 +66,13 @@ def questions(assignment: Assignment) -> list[Question]:
 @transaction.atomic
 def request(project: Project, worker: Worker) -> Offer:
     """The worker's open HIT, or a new one that fits them."""
-    projects.lock(project)
+    projects.lock(project, Part.LEASES)
+    # Others' submissions go on meanwhile. This waits for any of the worker's own, and so comes first.
+    unfinished = _unfinished(project.pk, worker.pk)
     now = timezone.now()
     verdict = profiles.verdict_of(project, worker)
     if verdict.enforced:
         return Offer("excluded")
-    unfinished = _unfinished(project.pk, worker.pk)
     for assignment in unfinished:
         if assignment.expires_at > now:
             return Offer("open", assignment)
@@ -85,7 +87,7 @@ def request(project: Project, worker: Worker) -> Offer:
     turned_away_at = None if offer.assignment else place.turned_away_at or now
     if place.pk is None or place.turned_away_at != turned_away_at:
         place.turned_away_at = turned_away_at
-        place.save()
+        _save(place, ["turned_away_at"])
     return offer
 
 
@@ -110,7 +112,7 @@ def _offer(
         assignment.save(update_fields=["status", "expires_at"])
         return Offer("open", assignment)
     if chosen:
-        assignment = Assignment.objects.create(
+        assignment = Assignment(
             project=project,
             worker=worker,
             question_ids=chosen,
@@ -119,6 +121,7 @@ def _offer(
             created_at=now,
             expires_at=expires_at,
         )
+        compiled.create(assignment)
         return Offer("new", assignment)
     limited = any_open or (profile.ceiling is not None and project.openings.filter(wanted__gt=0).exists())
     return Offer("no_work", why="nothing_fits" if limited else "nothing_left")
@@ -132,7 +135,7 @@ def submit(assignment: Assignment, replies: Sequence[Reply]) -> Receipt:
     project, worker = assignment.project, assignment.worker
     given = _matched(assignment, replies)
     with transaction.atomic():
-        projects.lock(project)
+        projects.lock(project, Part.ANSWERS)
         policy = WorkSettings.of(project).policy
         now = timezone.now()
         if _status(assignment.pk) == [Status.SUBMITTED]:
@@ -140,19 +143,16 @@ def submit(assignment: Assignment, replies: Sequence[Reply]) -> Receipt:
             _require_same(assignment, given)
             return Receipt(assignment, profiles.verdict_of(project, worker), repeat=True)
         ids = [question.pk for question in given]
-        answered = {question: reply for question, reply in given.items() if reply.label}
-        skipped = [question.pk for question in given if question not in answered]
-        votes = [
-            submissions.Given(each, reply.label or "", reply.seconds) for each, reply in answered.items()
-        ]
+        skipped = [question.pk for question, reply in given.items() if not reply.label]
+        votes = [submissions.Given(each, reply.label or "", reply.seconds) for each, reply in given.items()]
         submission = submissions.record(project, worker, votes, now)
         assignment.batch, verdict = submission.batch, submission.verdict
-        sql.rows(_RELEASE, worker=worker.pk, ids=[question.pk for question in answered])
+        sql.rows(_RELEASE, worker=worker.pk, ids=[pk for pk in ids if pk not in skipped])
         if skipped:
             Lease.objects.filter(worker=worker, question__in=skipped).update(skipped=True, expires_at=now)
         openings.refresh(project, ids, policy)
 
-        gold = {pk for pk, _ in submissions.gold_keys(ids)}
+        gold = set(submission.gold)
         assignment.status, assignment.submitted_at = Status.SUBMITTED, now
         assignment.replies = {str(each.pk): [reply.label, reply.seconds] for each, reply in given.items()}
         assignment.answers, assignment.skips = submission.answers, len(skipped)
@@ -167,11 +167,15 @@ def submit(assignment: Assignment, replies: Sequence[Reply]) -> Receipt:
         place.gold_skips += len(gold.intersection(skipped))
         place.review = reviews.reason(policy, verdict, place)
         place.last_submitted_at = now
-        if place.pk:
-            compiled.update(place, _COUNTED)
-        else:
-            place.save()
+        _save(place, _COUNTED)
     return Receipt(assignment, verdict, repeat=False)
+
+
+def _save(place: Participation, fields: Sequence[str]) -> None:
+    if place.pk:
+        compiled.update(place, fields)
+    else:
+        compiled.create(place)
 
 
 def _matched(assignment: Assignment, replies: Sequence[Reply]) -> dict[Question, Reply]:
@@ -218,9 +222,9 @@ def _questions(ids: list[int]) -> QuerySet[Question]:
 @compiled.query
 def _unfinished(project_id: int, worker_id: int) -> QuerySet[Assignment]:
     theirs = Assignment.objects.filter(project=project_id, worker=worker_id)
-    return theirs.filter(status__in=[Status.OPEN, Status.LAPSED])
+    return theirs.filter(status__in=[Status.OPEN, Status.LAPSED]).select_for_update()
 
 
 @compiled.query
 def _status(pk: UUID) -> QuerySet[Assignment, str]:
-    return Assignment.objects.filter(pk=pk).values_list("status", flat=True)
+    return Assignment.objects.filter(pk=pk).select_for_update().values_list("status", flat=True)

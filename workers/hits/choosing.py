@@ -15,18 +15,20 @@ from workers.stats.routing.profile import Profile
 _NO_CEILING = 1e9
 
 # Not written as joins or NOT EXISTS, for which PostgreSQL may read whole tables to check a few dozen rows.
-_UNSEEN = """
-    (SELECT 1 FROM {Answer} a WHERE a.question_id = o.question_id AND a.worker_id = %(worker)s) IS NULL
-    AND (SELECT 1 FROM {Lease} l WHERE l.question_id = o.question_id AND l.worker_id = %(worker)s) IS NULL
-"""
+_UNANSWERED = "(SELECT 1 FROM {Answer} WHERE question_id = o.question_id AND worker_id = %(worker)s) IS NULL"
+_UNLEASED = "(SELECT 1 FROM {Lease} WHERE question_id = o.question_id AND worker_id = %(worker)s) IS NULL"
 _FREE_SLOT = """o.wanted > (
     SELECT COUNT(*) FROM {Lease} l WHERE l.question_id = o.question_id AND l.expires_at > %(now)s)"""
+# `_FREE_SLOT` and `_UNLEASED` in one look at the leases: one of the worker's own fills every slot.
+_AVAILABLE = """o.wanted > (
+    SELECT COALESCE(SUM(CASE WHEN l.worker_id = %(worker)s THEN o.wanted ELSE 1 END), 0) FROM {Lease} l
+    WHERE l.question_id = o.question_id AND (l.expires_at > %(now)s OR l.worker_id = %(worker)s))"""
 
 _NEAREST = " UNION ALL ".join(
     f"""SELECT * FROM (
         SELECT question_id, difficulty, difficulty_se, options, votes, confidence FROM {{Opening}} o
         WHERE project_id = %(project)s AND wanted > 0 AND has_votes = {has_votes} AND {side}
-            AND {_FREE_SLOT} AND {_UNSEEN}
+            AND {_AVAILABLE} AND {_UNANSWERED}
         ORDER BY difficulty {order}, shuffle {order} LIMIT %(reach)s
     ) nearest"""
     for has_votes in ("TRUE", "FALSE")
@@ -43,7 +45,8 @@ _GOLD = (
         SELECT question_id, difficulty,
             (SELECT accepted FROM {{GoldQuestion}} WHERE question_id = o.question_id)
         FROM {{Opening}} o
-        WHERE o.project_id = %(project)s AND kind = 'gold' AND shuffle {side} %(start)s AND {_UNSEEN}
+        WHERE o.project_id = %(project)s AND kind = 'gold' AND shuffle {side} %(start)s
+            AND {_UNANSWERED} AND {_UNLEASED}
         ORDER BY shuffle LIMIT %(reach)s
     ) sample"""
         for side in (">=", "<")

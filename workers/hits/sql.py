@@ -16,10 +16,8 @@ _MODELS = (Answer, Batch, Estimate, GoldQuestion, Lease, Opening, Question, Run,
 def rows(query: str, **values: Any) -> list[tuple[Any, ...]]:
     """Run a query in which `{Model}` is that model's table, and `{in_ids}` tests against the list `ids`."""
     database = transaction.get_connection()
-    with compiled.cursor(database) as cursor:
-        adapted = {name: compiled.adapted(value, database) for name, value in values.items()}
-        cursor.execute(_spelled_out(query, database.vendor), adapted)
-        return cursor.fetchall() if cursor.description else []
+    adapted = {name: compiled.adapted(value, database) for name, value in values.items()}
+    return compiled.fetch(_spelled_out(query, database.vendor), adapted, database)
 
 
 @cache

@@ -5,7 +5,7 @@ The ORM takes several times longer to build a simple query, and PostgreSQL to pl
 
 import inspect
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache, wraps
 from typing import Any, ParamSpec, TypeVar
 
@@ -13,56 +13,102 @@ from django.db import DEFAULT_DB_ALIAS
 from django.db.backends.base.base import BaseDatabaseWrapper
 from django.db.backends.utils import CursorWrapper
 from django.db.models import BigIntegerField, BooleanField, Expression, F, Func, Model, QuerySet, Value
-from django.db.transaction import TransactionManagementError, get_connection
+from django.db.models.query import FlatValuesListIterable, ModelIterable, get_related_populators
+from django.db.transaction import get_connection
 
 Arguments = ParamSpec("Arguments")
 Row = TypeVar("Row")
 
 
 def query(build: Callable[Arguments, "QuerySet[Any, Row]"]) -> Callable[Arguments, list[Row]]:
-    """Turn a function that returns a queryset into one that returns its rows.
+    """Turn a function that returns a queryset of objects or a `values_list` into one that returns its rows.
 
     The function is called once, with stand-ins, so it may do nothing with its arguments but filter by them.
-    They are plain values, never None, or lists of ids for `among`.
+    They are plain values, never None, or lists of ids for `among`, and are given by position.
     """
-    signature = inspect.signature(build)
+    slots: Any = [_Slot(place) for place, _ in enumerate(inspect.signature(build).parameters)]
 
     @cache
-    def built(vendor: str) -> tuple[Any, ...]:
-        queryset = build(*map(_Slot, signature.parameters))  # type: ignore[call-arg, arg-type]
-        compiler = queryset.query.get_compiler(DEFAULT_DB_ALIAS)
-        return queryset, compiler, *compiler.as_sql()
+    def built(vendor: str) -> _Built:
+        return _Built(build(*slots))  # type: ignore[call-arg]
 
     @wraps(build)
     def run(*args: Arguments.args, **kwargs: Arguments.kwargs) -> list[Row]:
-        database, given = get_connection(), signature.bind(*args, **kwargs).arguments
-        queryset, compiler, sql, slots = built(database.vendor)
-        if queryset.query.select_for_update and database.get_autocommit():
-            raise TransactionManagementError("A row can be locked only inside a transaction.")
-        with cursor(database) as running:
-            values = [adapted(given[each.name], database) if type(each) is _Slot else each for each in slots]
-            running.execute(sql, values)
-            if not (found := running.fetchall()):
-                return []
-        # The queryset still turns the rows into objects, from a compiler that already has the result.
-        queryset, compiler = _twin(queryset), _twin(compiler)
-        compiler.connection, compiler.execute_sql = database, lambda *_, **__: [found]
-        queryset._query = _twin(queryset.query)
-        queryset.query.get_compiler = lambda *_, **__: compiler
-        return list(queryset)
+        database = get_connection()
+        return built(database.vendor).rows(args, database)
 
     return run
 
 
-def update(row: Model, fields: Sequence[str]) -> None:
+class _Built:
+    """A queryset's SQL, and what the ORM would work out anew for each result."""
+
+    def __init__(self, queryset: Any) -> None:
+        compiler = queryset.query.get_compiler(DEFAULT_DB_ALIAS)
+        self.sql, self.parameters = compiler.as_sql()
+        self.converters = [
+            (place, convert, column)
+            for place, (steps, column) in compiler.get_converters(each[0] for each in compiler.select).items()
+            for convert in steps
+        ]
+        self.shape, self.model = queryset._iterable_class, queryset.model
+        if self.shape is ModelIterable:
+            own = compiler.klass_info["select_fields"]
+            self.own = slice(own[0], own[-1] + 1)
+            self.names = [column.target.attname for column, *_ in compiler.select[self.own]]
+            self.related = get_related_populators(compiler.klass_info, compiler.select, DEFAULT_DB_ALIAS)
+
+    def rows(self, arguments: Sequence[Any], database: BaseDatabaseWrapper) -> list[Any]:
+        values = [
+            adapted(arguments[each.place], database) if type(each) is _Slot else each
+            for each in self.parameters
+        ]
+        found: list[Any] = list(map(list, fetch(self.sql, values, database)))
+        for place, convert, column in self.converters:
+            for row in found:
+                row[place] = convert(row[place], column, database)
+        if self.shape is ModelIterable:
+            return list(map(self._object, found))
+        return [row[0] for row in found] if self.shape is FlatValuesListIterable else list(map(tuple, found))
+
+    def _object(self, row: list[Any]) -> Model:
+        found = self.model.from_db(DEFAULT_DB_ALIAS, self.names, row[self.own])
+        for each in self.related:
+            each.populate(row, found)
+        return found
+
+
+def create(row: Model) -> None:
+    """`row.save()`, for a new row that needs no signals."""
+    database, meta = get_connection(), row._meta
+    fields: list[Any] = [each for each in meta.concrete_fields if each is not meta.auto_field]
+    values = [each.get_db_prep_save(each.pre_save(row, True), database) for each in fields]
+    columns, marks = ", ".join(_columns(fields, database)), ", ".join(["%s"] * len(fields))
+    sql = f"INSERT INTO {meta.db_table} ({columns}) VALUES ({marks})"
+    if meta.auto_field:
+        [[row.pk]] = fetch(f"{sql} RETURNING {meta.auto_field.column}", values, database)
+    else:
+        fetch(sql, values, database)
+    row._state.adding, row._state.db = False, database.alias
+
+
+def update(row: Model, fields: Iterable[str]) -> None:
     """`row.save(update_fields=fields)`, for a row that exists and needs no signals."""
     database, meta = get_connection(), row._meta
-    quote = database.ops.quote_name
     written: list[Any] = [*map(meta.get_field, fields), meta.pk]
-    *changes, key = (f"{quote(field.column)} = %s" for field in written)
+    *changes, key = (f"{column} = %s" for column in _columns(written, database))
     values = [field.get_db_prep_save(getattr(row, field.attname), database) for field in written]
+    fetch(f"UPDATE {meta.db_table} SET {', '.join(changes)} WHERE {key}", values, database)
+
+
+def fetch(sql: str, values: Sequence[Any] | Mapping[str, Any], database: BaseDatabaseWrapper) -> list[Any]:
+    """Run a statement, and return its rows if it has any."""
     with cursor(database) as running:
-        running.execute(f"UPDATE {quote(meta.db_table)} SET {', '.join(changes)} WHERE {key}", values)
+        running.execute(sql, values)
+        plain = running.cursor
+        # psycopg would build a description of every column, only to be asked whether there are any.
+        has_rows = plain.rownumber is not None if database.vendor == "postgresql" else plain.description
+        return running.fetchall() if has_rows else []
 
 
 def among(field: str, ids: Any) -> Func:
@@ -88,19 +134,25 @@ def adapted(value: Any, database: BaseDatabaseWrapper) -> Any:
 
 def cursor(database: BaseDatabaseWrapper) -> CursorWrapper:
     """PostgreSQL keeps this cursor's plans, if the database's options set `prepare_threshold`."""
-    wrapper = database.cursor()
     # Django cannot log the text of a prepared query.
-    if database.vendor == "postgresql" and not database.queries_logged:
-        import psycopg
+    if database.vendor != "postgresql" or database.queries_logged:
+        return database.cursor()
+    import psycopg
 
-        wrapper.cursor = psycopg.Cursor(database.connection)
-    return wrapper
+    database.close_if_health_check_failed()
+    database.ensure_connection()
+    with database.wrap_database_errors:
+        return database.make_cursor(psycopg.Cursor(database.connection))
+
+
+def _columns(fields: Iterable[Any], database: BaseDatabaseWrapper) -> list[str]:
+    return [database.ops.quote_name(field.column) for field in fields]
 
 
 class _Slot(Expression):
-    def __init__(self, name: str) -> None:
+    def __init__(self, place: int) -> None:
         super().__init__(BigIntegerField())
-        self.name = name
+        self.place = place
 
     def as_sql(self, compiler: Any, connection: Any) -> Any:
         return "%s", (self,)
@@ -112,10 +164,3 @@ class _Among(Func):
     def as_sql(self, compiler: Any, connection: Any, *args: Any, **more: Any) -> Any:
         (field, _), (placeholder, values) = map(compiler.compile, self.source_expressions)
         return f"{field} {in_ids(placeholder, connection.vendor)}", values
-
-
-def _twin(original: Any) -> Any:
-    """A shallow copy. `copy` would run a queryset, in order to pickle it."""
-    twin = object.__new__(type(original))
-    vars(twin).update(vars(original))
-    return twin

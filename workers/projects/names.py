@@ -1,11 +1,12 @@
 """From a platform's own ids to rows, which are created on first mention."""
 
 from collections.abc import Iterable
+from typing import Any
 
 from django.db import models
 
 from workers.formats.errors import InputError
-from workers.platforms import bulk
+from workers.platforms import bulk, compiled
 from workers.projects.models import Project, Question, Worker
 from workers.projects.models.projects import ID_LENGTH
 
@@ -14,7 +15,15 @@ SCAN_FROM_NAMES = 20_000
 
 
 def worker_ids(platform_id: int, names: Iterable[str]) -> dict[str, int]:
-    return _row_ids(Worker, "platform_id", platform_id, names)
+    wanted = set(names)
+    if len(wanted) == 1 and (known := _one_worker(platform_id, *wanted)):
+        return dict(known)
+    return _row_ids(Worker, "platform_id", platform_id, wanted)
+
+
+@compiled.query
+def _one_worker(platform_id: int, name: str) -> models.QuerySet[Worker, Any]:
+    return Worker.objects.filter(platform=platform_id, external_id=name).values_list("external_id", "pk")
 
 
 def question_ids(project: Project, names: Iterable[str]) -> dict[str, int]:

@@ -1,10 +1,10 @@
 """Changes to a project itself."""
 
+from enum import Enum
 from itertools import chain, count
 from typing import Any
 
-from django.db import connection, transaction
-from django.db.models import Func, QuerySet, TextField, Value
+from django.db import transaction
 from django.utils.text import slugify
 
 from workers.formats.errors import InputError
@@ -15,6 +15,14 @@ from workers.projects import signals
 from workers.projects.models import Project
 
 _DECIDES_VERDICTS = {"method", "required_accuracy", "exclude_above", "automatic_enforcement", "scale"}
+
+
+class Part(Enum):
+    """What can be locked alone, in the order of locking. The values keep clear of a host's own locks."""
+
+    ANSWERS = 0x63716301
+    """With the estimates, verdicts and open questions that follow from them."""
+    LEASES = 0x63716302
 
 
 @transaction.atomic
@@ -36,24 +44,20 @@ def create(platform: Platform, name: str, actor: Actor, slug: str = "", **fields
     return project
 
 
-def lock(project: Project) -> None:
-    """Hold the project until the transaction ends. Whatever writes its answers or verdicts starts here.
+def lock(project: Project, *parts: Part) -> None:
+    """Hold the project, or only these parts, until the transaction ends. Whatever writes to it starts here.
 
     Writers therefore take turns, and a project's batches commit in the order of their ids. SQLite
-    needs no row lock, since a transaction there holds the whole database.
+    needs no lock, since a transaction there holds the whole database.
     """
-    _locked(project.pk)
-
-
-@compiled.query
-def _locked(pk: int) -> QuerySet[Project, Any]:
-    row = Project.objects.select_for_update(no_key=True).filter(pk=pk).order_by()
-    if connection.vendor != "postgresql":
-        return row.values_list("pk")
-    # PostgreSQL can spend seconds compiling a query on tables that it has not measured yet, while all wait.
-    return row.values_list(
-        Func(Value("jit"), Value("off"), True, function="set_config", output_field=TextField())
-    )
+    database = transaction.get_connection()
+    if not database.in_atomic_block:
+        raise transaction.TransactionManagementError("A project can be locked only inside a transaction.")
+    if database.vendor == "postgresql":
+        locks = ", ".join(f"pg_advisory_xact_lock({part.value}, %(project)s)" for part in parts or Part)
+        # PostgreSQL can spend seconds compiling a query on tables that it has not measured, while all wait.
+        sql = f"SELECT {locks}, set_config('jit', 'off', true)"
+        compiled.fetch(sql, {"project": project.pk % 2**31}, database)
 
 
 @transaction.atomic

@@ -1,16 +1,15 @@
 """One worker's submission, counted at once with the current run's parameters held fixed."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, NamedTuple
 
-from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import FilteredRelation, OuterRef, Q, QuerySet, Subquery
 
 from workers.platforms import bulk, compiled
-from workers.projects import answers, projects
-from workers.projects.models import Answer, Batch, GoldQuestion, Project, Question, Worker
+from workers.projects import answers
+from workers.projects.models import Answer, Batch, Project, Question, Worker
 from workers.screening import columns, runs, verdicts
 from workers.screening.models import Estimate, Run, Standing, Verdict
 from workers.screening.snapshot import known_options
@@ -32,23 +31,27 @@ class Submission:
     verdict: Verdict
     answers: int
     """How many were stored."""
+    gold: Collection[int]
+    """Those of the questions given that are gold."""
 
 
-@transaction.atomic(savepoint=False)
 def record(project: Project, worker: Worker, given: Sequence[Given], submitted_at: datetime) -> Submission:
-    """Store the answers, and update the worker's verdict and the questions' labels.
+    """Store the answers, and update the worker's verdict and the labels. The caller holds the answers' lock.
 
-    Where the worker has already answered a question, that answer stands, and no undo of an import takes it.
+    An empty label is a skip. Where the worker has already answered a question, that answer stands, and no
+    undo of an import takes it.
     """
-    projects.lock(project)
-    batch = Batch.objects.create(project=project, kind=Batch.Kind.SUBMISSION)
+    batch = Batch(project=project, kind=Batch.Kind.SUBMISSION)
+    compiled.create(batch)
     verdict = verdicts.of(project, worker)
-    answered = set(_answered(worker.pk, [each.question.pk for each in given]))
-    if answered:
-        answered -= {question for question, _ in answers.claim(project, {(pk, worker.pk) for pk in answered})}
-    given = [each for each in given if each.question.pk not in answered]
+    run = runs.current(project) or Run(project=project, current=True, **vars(project.policy))
+    run.project = project
+    tally = Tally(run, [each.question.pk for each in given], worker.pk)
+    if taken := {(each.question.pk, worker.pk) for each in given if each.label} & tally.answered:
+        taken -= answers.claim(project, taken)
+    given = [each for each in given if each.label and (each.question.pk, worker.pk) not in taken]
     if not given:
-        return Submission(batch, verdict, 0)
+        return Submission(batch, verdict, 0, tally.keys.keys())
     questions, labels, seconds = zip(*given, strict=True)
     bulk.insert(
         Answer,
@@ -61,26 +64,26 @@ def record(project: Project, worker: Worker, given: Sequence[Given], submitted_a
         },
     )
 
-    run = runs.current(project) or Run.objects.create(project=project, current=True, **vars(project.policy))
-    run.project = project
+    if run.pk is None:
+        run.save()
     before = {name: getattr(verdict, name) for name in ("state", "answers", "gold_answers")}
-    tally = Tally(run, [each.pk for each in questions])
     evidence = tally.absorb(before | {"name": worker.external_id}, verdict.ruling, given)
     tally.save()
     verdicts.update(project, verdict, evidence)
     runs.count_live_answers(run, len(given))
-    return Submission(batch, verdict, len(given))
+    return Submission(batch, verdict, len(given), tally.keys.keys())
 
 
 class Tally:
     """A run's estimates of some questions, to which submissions are added before they are saved."""
 
-    def __init__(self, run: Run, question_ids: list[int]) -> None:
+    def __init__(self, run: Run, question_ids: list[int], worker_id: int = 0) -> None:
         self.run = run
-        self.keys = dict(gold_keys(question_ids))
-        found = _beliefs(run.pk, question_ids)
-        self.states = {pk: bytes(state) for pk, state, *_ in found}
-        self.priors = {pk: (mean, sd) for pk, _, mean, sd in found}
+        found = _known(question_ids, run.pk or 0, worker_id)
+        self.keys = {pk: accepted for pk, accepted, *_ in found if accepted is not None}
+        self.answered = {(pk, worker_id) for pk, _, answered, *_ in found if answered}
+        self.states = {pk: bytes(state) for pk, *_, state, _, _ in found if state is not None}
+        self.priors = {pk: (mean, sd) for pk, *_, mean, sd in found if mean is not None}
         self.changed: dict[int, tuple[Any, ...]] = {}
         self.fields: list[str] = []
 
@@ -130,18 +133,11 @@ class Tally:
 
 
 @compiled.query
-def gold_keys(question_ids: list[int]) -> QuerySet[GoldQuestion, Any]:
-    """The id and accepted answers of those that are gold."""
-    return GoldQuestion.objects.filter(compiled.among("pk", question_ids)).values_list("pk", "accepted")
-
-
-@compiled.query
-def _answered(worker_id: int, question_ids: list[int]) -> QuerySet[Answer, Any]:
-    rows = Answer.objects.filter(compiled.among("question", question_ids), worker=worker_id)
-    return rows.values_list("question", flat=True)
-
-
-@compiled.query
-def _beliefs(run_id: int, question_ids: list[int]) -> QuerySet[Estimate, Any]:
-    rows = Estimate.objects.filter(compiled.among("question", question_ids), run=run_id)
-    return rows.values_list("question", "state", "prior_difficulty", "prior_difficulty_sd")
+def _known(question_ids: list[int], run_id: int, worker_id: int) -> QuerySet[Question, Any]:
+    """Each question's key, whether the worker has answered it, and the run's belief about it."""
+    answer = Answer.objects.filter(question=OuterRef("pk"), worker=worker_id).values("pk")
+    rows = Question.objects.filter(compiled.among("pk", question_ids)).alias(
+        belief=FilteredRelation("estimates", condition=Q(estimates__run=run_id))
+    )
+    belief = ("belief__state", "belief__prior_difficulty", "belief__prior_difficulty_sd")
+    return rows.values_list("pk", "gold__accepted", Subquery(answer), *belief)

@@ -29,6 +29,9 @@ NO_EVIDENCE: Evidence = {
     if field.name in (*MEASURES, *METHOD_FIELDS.values(), "computed", "computed_reason", "referred")
 }
 
+_WRITTEN = (*NO_EVIDENCE, "value", "enforced", "changed_at")
+_STANDING = ("value", "enforced", "ruling", "ruling_reason", "changed_at")
+
 
 def of(project: Project, worker: Worker) -> Verdict:
     """The worker's verdict; a newcomer starts on probation."""
@@ -46,15 +49,28 @@ def in_force(project: Project, ruling: str, computed: str, sure: bool) -> tuple[
     return computed, computed == Standing.EXCLUDE and project.automatic_enforcement and sure
 
 
-def record(project: Project, evidence: Mapping[int, Evidence], run: Run | None = None) -> dict[int, Evidence]:
-    """Store new evidence by worker id, and return the fields written.
-
-    Rulings stand, and each change gets a line of history.
-    """
-    if not evidence:
-        return {}
-    now = timezone.now()
+def record(project: Project, evidence: Mapping[int, Evidence], run: Run | None = None) -> None:
+    """Store new evidence by worker id. Rulings stand, and each change gets a line of history."""
     stored = {row[0]: row[1:] for row in _standings(project.pk, list(evidence))}
+    rows, changes = _settled(project, evidence, stored)
+    write(project, rows, _WRITTEN)
+    _announce(project, changes, run)
+
+
+def update(project: Project, verdict: Verdict, evidence: Evidence) -> None:
+    """`record` for one worker, whose `Verdict` object was read under the lock and is kept in step."""
+    stored = {verdict.worker_id: [getattr(verdict, name) for name in _STANDING]}
+    rows, changes = _settled(project, {verdict.worker_id: evidence}, stored)
+    vars(verdict).update({name: rows[verdict.worker_id][name] for name in _WRITTEN})
+    compiled.update(verdict, _WRITTEN)
+    _announce(project, changes, None)
+
+
+def _settled(
+    project: Project, evidence: Mapping[int, Evidence], stored: Mapping[int, Sequence[Any]]
+) -> tuple[dict[int, Evidence], list[Change]]:
+    """The evidence with the verdict that it puts in force, and whose verdict that changes."""
+    now = timezone.now()
     rows, changes = {}, []
     for worker_id, new in evidence.items():
         before, was_enforced, ruling, why, changed_at = stored.get(worker_id, ("", False, "", "", now))
@@ -65,18 +81,13 @@ def record(project: Project, evidence: Mapping[int, Evidence], run: Run | None =
             changes.append(Change(worker_id, new["name"], before, value, enforced, reason))
             changed_at = now
         rows[worker_id] = new | {"value": value, "enforced": enforced, "changed_at": changed_at}
-    write(project, rows, [*NO_EVIDENCE, "value", "enforced", "changed_at"])
+    return rows, changes
+
+
+def _announce(project: Project, changes: Sequence[Change], run: Run | None) -> None:
     if changes:
         write_history(project, changes, {"kind": VerdictChange.Kind.SCREENING, "run_id": run and run.pk})
         signals.verdicts_changed.send(Verdict, project=project, changes=changes)
-    return rows
-
-
-def update(project: Project, verdict: Verdict, evidence: Evidence) -> None:
-    """`record` for one worker, whose `Verdict` object is kept in step."""
-    written = record(project, {verdict.worker_id: evidence})[verdict.worker_id]
-    for name in written.keys() - {"name"}:
-        setattr(verdict, name, written[name])
 
 
 def write(project: Project, rows: Mapping[int, Mapping[str, Any]], fields: Sequence[str]) -> None:
@@ -110,7 +121,7 @@ def _theirs(project_id: int, worker_id: int) -> QuerySet[Verdict]:
 @compiled.query
 def _standings(project_id: int, worker_ids: list[int]) -> QuerySet[Verdict, Any]:
     rows = Verdict.objects.filter(compiled.among("worker", worker_ids), project=project_id)
-    return rows.values_list("worker", "value", "enforced", "ruling", "ruling_reason", "changed_at")
+    return rows.values_list("worker", *_STANDING)
 
 
 @compiled.query

@@ -3,6 +3,10 @@
 from collections.abc import Sequence
 from typing import Any
 
+from django.db.models import QuerySet
+from django.http import Http404
+
+from workers.platforms import compiled
 from workers.platforms.api.views import ApiView
 from workers.platforms.models import Platform
 from workers.projects import names
@@ -17,7 +21,14 @@ class ProjectView(ApiView):
     project: Project
 
     def locate(self, arguments: dict[str, Any]) -> None:
-        self.project = self.find(Project, slug=arguments.pop("slug"))
+        if not (found := _project(self.platform.pk, arguments.pop("slug"))):
+            raise Http404("There is no such project on this platform.")
+        [self.project] = found
+
+
+@compiled.query
+def _project(platform_id: int, slug: str) -> QuerySet[Project]:
+    return Project.objects.filter(platform=platform_id, slug=slug).order_by()
 
 
 def workers_named(platform: Platform, given: Sequence[str]) -> list[Worker]:
