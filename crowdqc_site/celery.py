@@ -4,9 +4,10 @@ import os
 
 from celery import Celery
 from celery.schedules import crontab
+from celery.signals import worker_ready
 from django.conf import settings
 
-from crowdqc_site import embedded_broker
+from crowdqc_site import embedded_broker, memory
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "crowdqc_site.settings")
 
@@ -43,6 +44,12 @@ app.conf.update(
     },
 )
 app.autodiscover_tasks()
+
+
+@worker_ready.connect
+def _collect_less(**details: object) -> None:
+    memory.settle()
+
 
 if embedded_broker.is_used(app):
     embedded_broker.install(app)

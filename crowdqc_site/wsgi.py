@@ -1,12 +1,13 @@
-import gc
 import os
 
 from django.core.wsgi import get_wsgi_application
 from django.urls import get_resolver
+
+from crowdqc_site import memory
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "crowdqc_site.settings")
 
 application = get_wsgi_application()
 get_resolver().url_patterns  # noqa: B018  (imports every view now, not in the first request)
 
-gc.freeze()  # A collection that walks through all those imports could hold a project's lock for 0.1 s.
+memory.settle()

@@ -70,7 +70,7 @@ def request(project: Project, worker: Worker) -> Offer:
     # Others' submissions go on meanwhile. This waits for any of the worker's own, and so comes first.
     unfinished = _unfinished(project.pk, worker.pk)
     now = timezone.now()
-    verdict = profiles.verdict_of(project, worker)
+    settings, _, verdict, place = profiles.situation(project, worker)
     if verdict.enforced:
         return Offer("excluded")
     for assignment in unfinished:
@@ -78,12 +78,11 @@ def request(project: Project, worker: Worker) -> Offer:
             return Offer("open", assignment)
     if project.paused:
         return Offer("no_work", why="paused")
-    place = profiles.place_of(project, worker)
     if place.sent_to_id:
         return Offer("no_work", why="sent_elsewhere")
     if unfinished:
         project.assignments.filter(worker=worker, status=Status.OPEN).update(status=Status.LAPSED)
-    offer = _offer(project, worker, profiles.profile(verdict, place), unfinished, now)
+    offer = _offer(project, worker, settings, profiles.profile(verdict, place), unfinished, now)
     turned_away_at = None if offer.assignment else place.turned_away_at or now
     if place.pk is None or place.turned_away_at != turned_away_at:
         place.turned_away_at = turned_away_at
@@ -92,9 +91,13 @@ def request(project: Project, worker: Worker) -> Offer:
 
 
 def _offer(
-    project: Project, worker: Worker, profile: Profile, lapsed: Sequence[Assignment], now: datetime
+    project: Project,
+    worker: Worker,
+    settings: WorkSettings,
+    profile: Profile,
+    lapsed: Sequence[Assignment],
+    now: datetime,
 ) -> Offer:
-    settings = WorkSettings.of(project)
     expires_at = now + timedelta(minutes=settings.lease_minutes)
     chosen, any_open = choosing.choose(project, worker.pk, settings.policy, profile, now)
     if chosen:
@@ -136,17 +139,18 @@ def submit(assignment: Assignment, replies: Sequence[Reply]) -> Receipt:
     given = _matched(assignment, replies)
     with transaction.atomic():
         projects.lock(project, Part.ANSWERS)
-        policy = WorkSettings.of(project).policy
-        now = timezone.now()
-        if _status(assignment.pk) == [Status.SUBMITTED]:
+        status = _status(assignment.pk)
+        settings, run, verdict, place = profiles.situation(project, worker)
+        policy, now = settings.policy, timezone.now()
+        if status == [Status.SUBMITTED]:
             assignment.refresh_from_db()
             _require_same(assignment, given)
-            return Receipt(assignment, profiles.verdict_of(project, worker), repeat=True)
+            return Receipt(assignment, verdict, repeat=True)
         ids = [question.pk for question in given]
         skipped = [question.pk for question, reply in given.items() if not reply.label]
         votes = [submissions.Given(each, reply.label or "", reply.seconds) for each, reply in given.items()]
-        submission = submissions.record(project, worker, votes, now)
-        assignment.batch, verdict = submission.batch, submission.verdict
+        submission = submissions.record(run, worker, verdict, votes, now)
+        assignment.batch = submission.batch
         sql.rows(_RELEASE, worker=worker.pk, ids=[pk for pk in ids if pk not in skipped])
         if skipped:
             Lease.objects.filter(worker=worker, question__in=skipped).update(skipped=True, expires_at=now)
@@ -161,7 +165,6 @@ def submit(assignment: Assignment, replies: Sequence[Reply]) -> Receipt:
             assignment, ["status", "submitted_at", "replies", "answers", "skips", "gold_answers", "batch"]
         )
 
-        place = profiles.place_of(project, worker)
         profiles.follow_window(verdict, place)
         place.skips += len(skipped)
         place.gold_skips += len(gold.intersection(skipped))

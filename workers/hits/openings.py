@@ -4,6 +4,7 @@ import json
 import math
 import random
 from collections.abc import Collection, Sequence
+from functools import cache
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -23,6 +24,7 @@ from workers.stats.routing.overlap import votes_wanted
 from workers.stats.routing.policy import RoutingPolicy
 
 Kind = Opening.Kind
+_WORK, _GOLD, _PRACTICE = Kind.WORK.value, Kind.GOLD.value, Kind.PRACTICE.value
 
 PRACTICE_SIZE = 5
 SLICE = 2000
@@ -64,8 +66,10 @@ class _Facts(NamedTuple):
     skips: int
 
 
-_COUNTS = """NOT EXISTS (
-    SELECT 1 FROM {Verdict} v WHERE v.project_id = q.project_id AND v.worker_id = x.worker_id AND (%s))"""
+# Not NOT EXISTS, for which PostgreSQL may read all of the project's verdicts for each answer.
+_COUNTS = """(
+    SELECT 1 FROM {Verdict} v WHERE v.project_id = q.project_id AND v.worker_id = x.worker_id AND (%s)
+) IS NULL"""
 
 _HIDDEN = "SELECT id FROM {Batch} WHERE project_id = %(project)s AND hidden"
 
@@ -100,8 +104,12 @@ def follow(project: Project, question_ids: Collection[int] | None = None) -> Non
         question_ids = _servable(project)[: SLICE + 1]
     refresh(project, list(islice(question_ids, SLICE)), WorkSettings.of(project).policy)
     if len(question_ids) > SLICE:
-        title = f"Opening and closing the questions of {project.name}"
-        jobs.enqueue(_JOB, project.platform_id, title, key=f"{_JOB}:{project.pk}", project_id=project.pk)
+        _refresh_later(project)
+
+
+def _refresh_later(project: Project) -> None:
+    title = f"Opening and closing the questions of {project.name}"
+    jobs.enqueue(_JOB, project.platform_id, title, key=f"{_JOB}:{project.pk}", project_id=project.pk)
 
 
 def refresh(project: Project, question_ids: Sequence[int], policy: RoutingPolicy) -> None:
@@ -125,9 +133,10 @@ def _changes(
     project: Project, question_ids: Sequence[int], policy: RoutingPolicy
 ) -> tuple[dict[int, _Row], list[FinishedLabel], list[int]]:
     """The rows to write, the labels that they finish, and the questions that no longer have options."""
-    found = sql.rows(_FACTS, project=project.pk, ids=question_ids)
-    facts = [_Facts(*row[: len(_Facts._fields)]) for row in found]
-    stored = {row[0]: _Row(*row[len(_Facts._fields) :]) for row in found}
+    found, width = sql.rows(_FACTS, project=project.pk, ids=question_ids), len(_Facts._fields)
+    facts = [_Facts._make(row[:width]) for row in found]
+    stored = {row[0]: _Row._make(row[width:]) for row in found}
+    options = cache(lambda listed, multiple: option_count(json.loads(listed), multiple))
     wanted = votes_wanted(
         policy,
         [each.votes for each in facts],
@@ -138,11 +147,11 @@ def _changes(
     practice = _practice(project, facts, stored)
     moved, finished, withdrawn = {}, [], []
     for each, slots in zip(facts, wanted.tolist(), strict=True):
-        if not (options := json.loads(each.options)):
+        if not (count := options(each.options, each.multiple)):
             withdrawn.append(each.pk)
             continue
-        kind = Kind.PRACTICE if each.pk in practice else Kind.GOLD if each.gold else Kind.WORK
-        row = _row(each, kind, option_count(options, each.multiple), slots, stored[each.pk])
+        kind = _PRACTICE if each.pk in practice else _GOLD if each.gold else _WORK
+        row = _row(each, kind, count, slots, stored[each.pk])
         if row != stored[each.pk]:
             moved[each.pk] = row
         if row.finished_label and row.finished_label != stored[each.pk].finished_label:
@@ -152,9 +161,9 @@ def _changes(
     return moved, finished, withdrawn
 
 
-def _row(facts: _Facts, kind: Kind, options: int, slots: int, stored: _Row) -> _Row:
+def _row(facts: _Facts, kind: str, options: int, slots: int, stored: _Row) -> _Row:
     label = ""
-    if kind != Kind.WORK:
+    if kind != _WORK:
         slots = 0
     elif not slots:
         # Answers stored in bulk close a question before a screening has weighed them.
@@ -165,7 +174,7 @@ def _row(facts: _Facts, kind: Kind, options: int, slots: int, stored: _Row) -> _
         round(facts.difficulty_se, 1),
         round(facts.confidence, 2),
     )
-    return _Row(kind.value, options, difficulty, se, facts.votes, facts.votes > 0, confidence, slots, label)
+    return _Row(kind, options, difficulty, se, facts.votes, facts.votes > 0, confidence, slots, label)
 
 
 def _practice(project: Project, facts: Sequence[_Facts], stored: dict[int, _Row]) -> set[int]:
@@ -195,7 +204,9 @@ def _follow_questions(project: Project, question_ids: Collection[int] | None, **
 
 @receiver(screening_signals.run_published)
 def _follow_run(project: Project, **details: Any) -> None:
-    if project.openings.exists():
+    if (count := project.openings.all()[: SLICE + 1].count()) > SLICE:
+        _refresh_later(project)
+    elif count:
         follow(project)
 
 
@@ -207,5 +218,5 @@ def _refresh_in_turns(attempt: jobs.Attempt, project_id: int) -> None:
             moved, _, withdrawn = _changes(project, some, WorkSettings.of(project).policy)
             if moved or withdrawn:
                 with attempt.writing():
-                    projects.lock(project)
+                    projects.lock(project, projects.Part.ANSWERS)
                     refresh(project, [*moved, *withdrawn], WorkSettings.of(project).policy)

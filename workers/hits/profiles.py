@@ -1,15 +1,48 @@
 """What routing is told about a worker."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
-from django.db.models import Count, QuerySet
+from django.db.models import Count, FilteredRelation, Q, QuerySet
 
-from workers.hits.models import Participation
+from workers.hits.models import Participation, WorkSettings
 from workers.platforms import compiled
 from workers.projects.models import Answer, Project, Worker
 from workers.screening import verdicts
-from workers.screening.models import Verdict
+from workers.screening.models import Run, Verdict
 from workers.stats.routing.profile import Profile
+
+
+class Situation(NamedTuple):
+    """The stored rows or, unsaved, those of a newcomer to a new project."""
+
+    settings: WorkSettings
+    run: Run
+    verdict: Verdict
+    place: Participation
+
+
+def situation(project: Project, worker: Worker) -> Situation:
+    """What every HIT starts from, in one query."""
+    [found] = _situation(project.pk, worker.pk)
+    run = getattr(found, "run", None) or Run(project=project, current=True, **vars(project.policy))
+    run.project = project
+    return Situation(
+        getattr(found, "work_settings", None) or WorkSettings(project_id=project.pk),
+        run,
+        getattr(found, "verdict", None) or Verdict(project=project, worker=worker),
+        getattr(found, "place", None) or Participation(project=project, worker=worker),
+    )
+
+
+@compiled.query
+def _situation(project_id: int, worker_id: int) -> QuerySet[Project]:
+    rows = Project.objects.filter(pk=project_id).order_by()
+    rows = rows.annotate(
+        run=FilteredRelation("runs", condition=Q(runs__current=True)),
+        verdict=FilteredRelation("verdicts", condition=Q(verdicts__worker=worker_id)),
+        place=FilteredRelation("participations", condition=Q(participations__worker=worker_id)),
+    )
+    return rows.select_related("work_settings", "run", "verdict", "place")
 
 
 def verdict_of(project: Project, worker: Worker) -> Verdict:

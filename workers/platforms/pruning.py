@@ -7,6 +7,7 @@ from django.conf import settings
 from django.db.models import Max, QuerySet
 from django.utils import timezone
 
+from workers.platforms import compiled
 from workers.platforms.models import Delivery, Event, Job
 
 ROWS_PER_TRANSACTION = 2_000
@@ -25,7 +26,7 @@ def prune() -> None:
 def delete(rows: QuerySet) -> None:
     """Delete in short transactions, so that other writers get their turn."""
     while ids := list(rows.values_list("pk", flat=True)[:ROWS_PER_TRANSACTION]):
-        rows.model._base_manager.filter(pk__in=ids).only("pk").delete()
+        rows.model._base_manager.filter(compiled.among("pk", ids)).only("pk").delete()
 
 
 @stale.append

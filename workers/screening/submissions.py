@@ -9,7 +9,7 @@ from django.db.models import FilteredRelation, OuterRef, Q, QuerySet, Subquery
 
 from workers.platforms import bulk, compiled
 from workers.projects import answers
-from workers.projects.models import Answer, Batch, Project, Question, Worker
+from workers.projects.models import Answer, Batch, Question, Worker
 from workers.screening import columns, runs, verdicts
 from workers.screening.models import Estimate, Run, Standing, Verdict
 from workers.screening.snapshot import known_options
@@ -28,30 +28,32 @@ class Given(NamedTuple):
 @dataclass(frozen=True)
 class Submission:
     batch: Batch
-    verdict: Verdict
     answers: int
     """How many were stored."""
     gold: Collection[int]
     """Those of the questions given that are gold."""
 
 
-def record(project: Project, worker: Worker, given: Sequence[Given], submitted_at: datetime) -> Submission:
-    """Store the answers, and update the worker's verdict and the labels. The caller holds the answers' lock.
+def record(
+    run: Run, worker: Worker, verdict: Verdict, given: Sequence[Given], submitted_at: datetime
+) -> Submission:
+    """Store the answers, and update the worker's verdict and the questions' labels.
 
-    An empty label is a skip. Where the worker has already answered a question, that answer stands, and no
-    undo of an import takes it.
+    The caller holds the lock on answers, and has since read the current run and the verdict; either may be
+    unsaved. An empty label is a skip. Where the worker has already answered a question, that answer stands,
+    and no undo of an import takes it.
     """
+    project = run.project
     batch = Batch(project=project, kind=Batch.Kind.SUBMISSION)
     compiled.create(batch)
-    verdict = verdicts.of(project, worker)
-    run = runs.current(project) or Run(project=project, current=True, **vars(project.policy))
-    run.project = project
+    if verdict.pk is None:
+        compiled.create(verdict)
     tally = Tally(run, [each.question.pk for each in given], worker.pk)
     if taken := {(each.question.pk, worker.pk) for each in given if each.label} & tally.answered:
         taken -= answers.claim(project, taken)
     given = [each for each in given if each.label and (each.question.pk, worker.pk) not in taken]
     if not given:
-        return Submission(batch, verdict, 0, tally.keys.keys())
+        return Submission(batch, 0, tally.keys.keys())
     questions, labels, seconds = zip(*given, strict=True)
     bulk.insert(
         Answer,
@@ -71,7 +73,7 @@ def record(project: Project, worker: Worker, given: Sequence[Given], submitted_a
     tally.save()
     verdicts.update(project, verdict, evidence)
     runs.count_live_answers(run, len(given))
-    return Submission(batch, verdict, len(given), tally.keys.keys())
+    return Submission(batch, len(given), tally.keys.keys())
 
 
 class Tally:
