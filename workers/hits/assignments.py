@@ -18,7 +18,7 @@ from workers.hits.models import Assignment, Lease, Participation, WorkSettings
 from workers.platforms import bulk, compiled
 from workers.projects import projects
 from workers.projects.models import Project, Question, Worker
-from workers.projects.projects import Part
+from workers.projects.questions import hold
 from workers.screening import submissions
 from workers.screening.models import Verdict
 from workers.stats.routing.profile import Profile
@@ -59,20 +59,24 @@ class Receipt:
 
 def questions(assignment: Assignment) -> list[Question]:
     """In the order to show them, without any that has since been removed."""
-    found = {question.pk: question for question in _questions(assignment.question_ids)}
-    return [found[pk] for pk in assignment.question_ids if pk in found]
+    return _in_order(assignment, _questions(assignment.question_ids))
+
+
+def _in_order(assignment: Assignment, found: Sequence[Question]) -> list[Question]:
+    by_row = {question.pk: question for question in found}
+    return [by_row[pk] for pk in assignment.question_ids if pk in by_row]
 
 
 @transaction.atomic
 def request(project: Project, worker: Worker) -> Offer:
     """The worker's open HIT, or a new one that fits them."""
-    projects.lock(project, Part.LEASES)
-    # Others' submissions go on meanwhile. This waits for any of the worker's own, and so comes first.
-    unfinished = _unfinished(project.pk, worker.pk)
+    # A submission frees slots and takes none, so those of other workers may go on meanwhile.
+    projects.share(project, worker, leases=True)
     now = timezone.now()
     settings, _, verdict, place = profiles.situation(project, worker)
     if verdict.enforced:
         return Offer("excluded")
+    unfinished = _unfinished(project.pk, worker.pk)
     for assignment in unfinished:
         if assignment.expires_at > now:
             return Offer("open", assignment)
@@ -136,9 +140,9 @@ def submit(assignment: Assignment, replies: Sequence[Reply]) -> Receipt:
     Repeating it changes nothing. Answers are kept even if they are late or the worker is by now excluded.
     """
     project, worker = assignment.project, assignment.worker
-    given = _matched(assignment, replies)
     with transaction.atomic():
-        projects.lock(project, Part.ANSWERS)
+        projects.share(project, worker)
+        given = _matched(assignment, hold(assignment.question_ids), replies)
         status = _status(assignment.pk)
         settings, run, verdict, place = profiles.situation(project, worker)
         policy, now = settings.policy, timezone.now()
@@ -149,11 +153,11 @@ def submit(assignment: Assignment, replies: Sequence[Reply]) -> Receipt:
         ids = [question.pk for question in given]
         skipped = [question.pk for question, reply in given.items() if not reply.label]
         votes = [submissions.Given(each, reply.label or "", reply.seconds) for each, reply in given.items()]
-        submission = submissions.record(run, worker, verdict, votes, now)
-        assignment.batch = submission.batch
         sql.rows(_RELEASE, worker=worker.pk, ids=[pk for pk in ids if pk not in skipped])
         if skipped:
             Lease.objects.filter(worker=worker, question__in=skipped).update(skipped=True, expires_at=now)
+        submission = submissions.record(run, worker, verdict, votes, now)
+        assignment.batch = submission.batch
         openings.refresh(project, ids, policy)
 
         gold = set(submission.gold)
@@ -181,9 +185,11 @@ def _save(place: Participation, fields: Sequence[str]) -> None:
         compiled.create(place)
 
 
-def _matched(assignment: Assignment, replies: Sequence[Reply]) -> dict[Question, Reply]:
+def _matched(
+    assignment: Assignment, found: Sequence[Question], replies: Sequence[Reply]
+) -> dict[Question, Reply]:
     """Each question with its reply, whose label is in its one spelling."""
-    asked = {question.external_id: question for question in questions(assignment)}
+    asked = {question.external_id: question for question in _in_order(assignment, found)}
     counts = Counter(reply.question for reply in replies)
     # A reply to a question that was removed after the lease is no fault of the worker's.
     strange = [name for name in counts if name not in asked]
@@ -225,9 +231,9 @@ def _questions(ids: list[int]) -> QuerySet[Question]:
 @compiled.query
 def _unfinished(project_id: int, worker_id: int) -> QuerySet[Assignment]:
     theirs = Assignment.objects.filter(project=project_id, worker=worker_id)
-    return theirs.filter(status__in=[Status.OPEN, Status.LAPSED]).select_for_update()
+    return theirs.filter(status__in=[Status.OPEN, Status.LAPSED])
 
 
 @compiled.query
 def _status(pk: UUID) -> QuerySet[Assignment, str]:
-    return Assignment.objects.filter(pk=pk).select_for_update().values_list("status", flat=True)
+    return Assignment.objects.filter(pk=pk).values_list("status", flat=True)

@@ -218,5 +218,6 @@ def _refresh_in_turns(attempt: jobs.Attempt, project_id: int) -> None:
             moved, _, withdrawn = _changes(project, some, WorkSettings.of(project).policy)
             if moved or withdrawn:
                 with attempt.writing():
-                    projects.lock(project, projects.Part.ANSWERS)
+                    projects.share(project)
+                    questions.hold([*moved, *withdrawn])
                     refresh(project, [*moved, *withdrawn], WorkSettings.of(project).policy)

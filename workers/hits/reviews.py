@@ -62,4 +62,4 @@ def _follow_verdicts(project: Project, changes: Sequence[signals.Change], **deta
             place = places[verdict.worker_id]
             if (review := reason(policy, verdict, place)) != place.review:
                 place.review = review
-                place.save(update_fields=["review"])
+                place.save()

@@ -1,6 +1,5 @@
 """Changes to a project itself."""
 
-from enum import Enum
 from itertools import chain, count
 from typing import Any
 
@@ -12,17 +11,12 @@ from workers.platforms import audit, changes, compiled
 from workers.platforms.audit import Actor
 from workers.platforms.models import Platform
 from workers.projects import signals
-from workers.projects.models import Project
+from workers.projects.models import Project, Worker
 
 _DECIDES_VERDICTS = {"method", "required_accuracy", "exclude_above", "automatic_enforcement", "scale"}
 
-
-class Part(Enum):
-    """What can be locked alone, in the order of locking. The values keep clear of a host's own locks."""
-
-    ANSWERS = 0x63716301
-    """With the estimates, verdicts and open questions that follow from them."""
-    LEASES = 0x63716302
+# The kinds of PostgreSQL's advisory locks, in the order of taking them, and far from a host's own.
+_PROJECT, _WORKER, _LEASES = range(0x63716301, 0x63716304)
 
 
 @transaction.atomic
@@ -44,20 +38,30 @@ def create(platform: Platform, name: str, actor: Actor, slug: str = "", **fields
     return project
 
 
-def lock(project: Project, *parts: Part) -> None:
-    """Hold the project, or only these parts, until the transaction ends. Whatever writes to it starts here.
+def lock(project: Project) -> None:
+    """Hold the project until the transaction ends. Whatever writes to it starts here, or with `share`."""
+    _take(("", _PROJECT, project.pk))
 
-    Writers therefore take turns, and a project's batches commit in the order of their ids. SQLite
-    needs no lock, since a transaction there holds the whole database.
+
+def share(project: Project, worker: Worker | None = None, *, leases: bool = False) -> None:
+    """Keep out whoever needs `lock`, and hold a worker and the project's leases if asked.
+
+    For live work, which goes on side by side. Never follow it with `lock`: two that did would deadlock.
     """
+    held = [("", _WORKER, worker.pk)] if worker else []
+    _take(("_shared", _PROJECT, project.pk), *held, *[("", _LEASES, project.pk)] * leases)
+
+
+def _take(*locks: tuple[str, int, int]) -> None:
+    """SQLite needs no lock, since a transaction there holds the whole database."""
     database = transaction.get_connection()
     if not database.in_atomic_block:
         raise transaction.TransactionManagementError("A project can be locked only inside a transaction.")
     if database.vendor == "postgresql":
-        locks = ", ".join(f"pg_advisory_xact_lock({part.value}, %(project)s)" for part in parts or Part)
+        calls = ", ".join(f"pg_advisory_xact_lock{mode}({kind}, %s::int)" for mode, kind, _ in locks)
         # PostgreSQL can spend seconds compiling a query on tables that it has not measured, while all wait.
-        sql = f"SELECT {locks}, set_config('jit', 'off', true)"
-        compiled.fetch(sql, {"project": project.pk % 2**31}, database)
+        sql = f"SELECT {calls}, set_config('jit', 'off', true)"
+        compiled.fetch(sql, [pk % 2**31 for *_, pk in locks], database)
 
 
 @transaction.atomic

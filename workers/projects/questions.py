@@ -5,13 +5,13 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from django.db import transaction
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 
 from workers.formats.choices import is_offered
 from workers.formats.errors import InputError, quoted
 from workers.formats.question_rows import QuestionRow, checked
 from workers.formats.report import counted
-from workers.platforms import audit, bulk
+from workers.platforms import audit, bulk, compiled
 from workers.platforms.audit import Actor
 from workers.projects import gold, projects, signals
 from workers.projects.models import Answer, Project, Question
@@ -141,3 +141,9 @@ def _labels_given(project: Project, question_ids: Sequence[int]) -> Iterator[tup
     for some in bulk.slices(question_ids):
         answers = Answer.objects.of(project).filter(question__in=some)
         yield from answers.values_list("question_id", "label").distinct()
+
+
+@compiled.query
+def hold(ids: list[int]) -> QuerySet[Question]:
+    """The questions, whose votes and estimates are now the caller's to change. It follows `projects.share`."""
+    return Question.objects.filter(compiled.among("pk", ids)).select_for_update(no_key=True).order_by("pk")

@@ -51,7 +51,7 @@ def screen_project(attempt: jobs.Attempt, project_id: int) -> dict[str, Any] | N
         if draft.catch_up() <= SUBMISSIONS_LEFT_FOR_THE_LOCK:
             break
     with attempt.writing():
-        projects.lock(project, projects.Part.ANSWERS)
+        projects.lock(project)
         draft.catch_up()
         draft.publish()
     _prune(taken.run)
@@ -86,9 +86,7 @@ class _Draft:
             new["prior_difficulty"], new["prior_difficulty_sd"] = map(list, zip(*priors, strict=True))
             with attempt.writing():
                 bulk.insert(Estimate, new, {"run_id": self.run.pk})
-                # Foreign keys are checked at the commit, so workers need wait only for that.
-                # Any part of the lock keeps a question from being removed, and this one is the less busy.
-                projects.lock(self.project, projects.Part.LEASES)
+                projects.share(self.project)  # So that no question is removed before the commit.
                 left = Question.objects.filter(compiled.among("pk", new["question_id"]))
                 if removed := set(new["question_id"]).difference(left.values_list("pk", flat=True)):
                     self.run.estimates.filter(question__in=removed).delete()

@@ -4,6 +4,7 @@ from datetime import datetime
 from typing import Any
 
 from django.db.models import QuerySet
+from django.db.transaction import get_connection
 from django.dispatch import receiver
 from django.utils import timezone
 
@@ -31,11 +32,12 @@ def request(project: Project, delay: float = 0) -> Job:
 
 def count_live_answers(run: Run, count: int) -> None:
     """Note answers absorbed since the fit. A refit follows after a wait, a short one if they are many."""
-    before, run.live_answers = run.live_answers, run.live_answers + count
-    compiled.update(run, ["live_answers"])
+    sql = f"UPDATE {Run._meta.db_table} SET live_answers = live_answers + %s WHERE id = %s"
+    [[run.live_answers]] = compiled.fetch(f"{sql} RETURNING live_answers", [count, run.pk], get_connection())
+    before = run.live_answers - count
     if refit_due(run.answers, run.live_answers) and not refit_due(run.answers, before):
         request(run.project, delay=_rest_left(run))
-    elif not before:
+    elif count and not before:
         request(run.project, delay=max(SHORTEST_WAIT_SECONDS, run.answers / ANSWERS_PER_SECOND_OF_WAIT))
 
 

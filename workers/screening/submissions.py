@@ -39,40 +39,37 @@ def record(
 ) -> Submission:
     """Store the answers, and update the worker's verdict and the questions' labels.
 
-    The caller holds the lock on answers, and has since read the current run and the verdict; either may be
-    unsaved. An empty label is a skip. Where the worker has already answered a question, that answer stands,
-    and no undo of an import takes it.
+    The caller holds the worker and the questions, and has since read the current run and the verdict; either
+    may be unsaved. An empty label is a skip. Where the worker has already answered a question, that answer
+    stands, and no undo of an import takes it.
     """
     project = run.project
-    batch = Batch(project=project, kind=Batch.Kind.SUBMISSION)
-    compiled.create(batch)
+    if run.pk is None:
+        run = Run.objects.get_or_create(project=project, current=True, defaults=vars(project.policy))[0]
     if verdict.pk is None:
         compiled.create(verdict)
     tally = Tally(run, [each.question.pk for each in given], worker.pk)
     if taken := {(each.question.pk, worker.pk) for each in given if each.label} & tally.answered:
         taken -= answers.claim(project, taken)
     given = [each for each in given if each.label and (each.question.pk, worker.pk) not in taken]
-    if not given:
-        return Submission(batch, 0, tally.keys.keys())
-    questions, labels, seconds = zip(*given, strict=True)
-    bulk.insert(
-        Answer,
-        {"question_id": [each.pk for each in questions], "label": labels, "seconds": seconds},
-        {
-            "project_id": project.pk,
-            "worker_id": worker.pk,
-            "batch_id": batch.pk,
-            "submitted_at": submitted_at,
-        },
-    )
+    if given:
+        before = {name: getattr(verdict, name) for name in ("state", "answers", "gold_answers")}
+        evidence = tally.absorb(before | {"name": worker.external_id}, verdict.ruling, given)
+        tally.save()
 
-    if run.pk is None:
-        run.save()
-    before = {name: getattr(verdict, name) for name in ("state", "answers", "gold_answers")}
-    evidence = tally.absorb(before | {"name": worker.external_id}, verdict.ruling, given)
-    tally.save()
-    verdicts.update(project, verdict, evidence)
+    # The count holds the run's row, so from here submissions take turns, and batches commit in order of id.
     runs.count_live_answers(run, len(given))
+    batch = Batch(project=project, kind=Batch.Kind.SUBMISSION)
+    compiled.create(batch)
+    if given:
+        questions, labels, seconds = zip(*given, strict=True)
+        same = {"project_id": project.pk, "worker_id": worker.pk, "batch_id": batch.pk}
+        bulk.insert(
+            Answer,
+            {"question_id": [each.pk for each in questions], "label": labels, "seconds": seconds},
+            same | {"submitted_at": submitted_at},
+        )
+        verdicts.update(project, verdict, evidence)
     return Submission(batch, len(given), tally.keys.keys())
 
 
