@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from typing import Literal
-from uuid import UUID
 
 from django.db import transaction
 from django.db.models import QuerySet
@@ -18,7 +17,7 @@ from workers.hits.models import Assignment, Lease, Participation, WorkSettings
 from workers.platforms import bulk, compiled
 from workers.projects import projects
 from workers.projects.models import Project, Question, Worker
-from workers.projects.questions import hold
+from workers.projects.questions import held
 from workers.screening import submissions
 from workers.screening.models import Verdict
 from workers.stats.routing.profile import Profile
@@ -73,20 +72,20 @@ def request(project: Project, worker: Worker) -> Offer:
     # A submission frees slots and takes none, so those of other workers may go on meanwhile.
     projects.share(project, worker, leases=True)
     now = timezone.now()
-    settings, _, verdict, place = profiles.situation(project, worker)
+    settings, _, verdict, place, open_hit = profiles.situation(project, worker)
     if verdict.enforced:
         return Offer("excluded")
-    unfinished = _unfinished(project.pk, worker.pk)
-    for assignment in unfinished:
-        if assignment.expires_at > now:
-            return Offer("open", assignment)
+    if open_hit and open_hit.expires_at > now:
+        open_hit.project, open_hit.worker = project, worker
+        return Offer("open", open_hit)
     if project.paused:
         return Offer("no_work", why="paused")
     if place.sent_to_id:
         return Offer("no_work", why="sent_elsewhere")
-    if unfinished:
-        project.assignments.filter(worker=worker, status=Status.OPEN).update(status=Status.LAPSED)
-    offer = _offer(project, worker, settings, profiles.profile(verdict, place), unfinished, now)
+    if open_hit:
+        open_hit.status = Status.LAPSED
+        compiled.update(open_hit, ["status"])
+    offer = _offer(project, worker, settings, profiles.profile(verdict, place), now)
     turned_away_at = None if offer.assignment else place.turned_away_at or now
     if place.pk is None or place.turned_away_at != turned_away_at:
         place.turned_away_at = turned_away_at
@@ -95,19 +94,14 @@ def request(project: Project, worker: Worker) -> Offer:
 
 
 def _offer(
-    project: Project,
-    worker: Worker,
-    settings: WorkSettings,
-    profile: Profile,
-    lapsed: Sequence[Assignment],
-    now: datetime,
+    project: Project, worker: Worker, settings: WorkSettings, profile: Profile, now: datetime
 ) -> Offer:
     expires_at = now + timedelta(minutes=settings.lease_minutes)
     chosen, any_open = choosing.choose(project, worker.pk, settings.policy, profile, now)
     if chosen:
         bulk.insert(Lease, {"question_id": chosen}, {"worker_id": worker.pk, "expires_at": expires_at})
     # No question comes twice, so a small crowd could finish only by going back to the HITs that it left.
-    for assignment in () if chosen else lapsed:
+    for assignment in () if chosen else _lapsed(project.pk, worker.pk):
         free = choosing.still_free(worker.pk, assignment.question_ids, now)
         if not any(free.values()):
             continue
@@ -142,11 +136,10 @@ def submit(assignment: Assignment, replies: Sequence[Reply]) -> Receipt:
     project, worker = assignment.project, assignment.worker
     with transaction.atomic():
         projects.share(project, worker)
-        given = _matched(assignment, hold(assignment.question_ids), replies)
-        status = _status(assignment.pk)
-        settings, run, verdict, place = profiles.situation(project, worker)
+        given = _matched(assignment, _hold(assignment.question_ids), replies)
+        settings, run, verdict, place, open_hit = profiles.situation(project, worker)
         policy, now = settings.policy, timezone.now()
-        if status == [Status.SUBMITTED]:
+        if assignment != open_hit and assignment not in _lapsed(project.pk, worker.pk):
             assignment.refresh_from_db()
             _require_same(assignment, given)
             return Receipt(assignment, verdict, repeat=True)
@@ -223,17 +216,14 @@ def _require_same(assignment: Assignment, given: dict[Question, Reply]) -> None:
         raise Conflict("This HIT was already submitted, with different answers. The first ones stand.")
 
 
+_hold = compiled.query(held)
+
+
 @compiled.query
 def _questions(ids: list[int]) -> QuerySet[Question]:
     return Question.objects.filter(compiled.among("pk", ids))
 
 
 @compiled.query
-def _unfinished(project_id: int, worker_id: int) -> QuerySet[Assignment]:
-    theirs = Assignment.objects.filter(project=project_id, worker=worker_id)
-    return theirs.filter(status__in=[Status.OPEN, Status.LAPSED])
-
-
-@compiled.query
-def _status(pk: UUID) -> QuerySet[Assignment, str]:
-    return Assignment.objects.filter(pk=pk).values_list("status", flat=True)
+def _lapsed(project_id: int, worker_id: int) -> QuerySet[Assignment]:
+    return Assignment.objects.filter(project=project_id, worker=worker_id, status=Status.LAPSED)

@@ -29,9 +29,9 @@ _NEAREST = " UNION ALL ".join(
         SELECT question_id, difficulty, difficulty_se, options, votes, confidence FROM {{Opening}} o
         WHERE project_id = %(project)s AND wanted > 0 AND has_votes = {has_votes} AND {side}
             AND {_AVAILABLE} AND {_UNANSWERED}
-        ORDER BY difficulty {order}, shuffle {order} LIMIT %(reach)s
+        ORDER BY difficulty {order}, shuffle {order} LIMIT %({reach})s
     ) nearest"""
-    for has_votes in ("TRUE", "FALSE")
+    for has_votes, reach in (("TRUE", "reach"), ("FALSE", "new_reach"))
     for side, order in (
         ("difficulty <= %(target)s", "DESC"),
         ("difficulty > %(target)s AND difficulty <= %(ceiling)s", "ASC"),
@@ -72,8 +72,8 @@ def choose(
     rng = np.random.default_rng()
     plan = plan_hit(policy, profile, usual_options(project))
     who = {"project": project.pk, "worker": worker_id or 0}
-    ceiling = _NO_CEILING if plan.ceiling is None else plan.ceiling
-    nearest = sql.rows(_NEAREST, **who, now=now, target=plan.target, ceiling=ceiling, reach=plan.reach)
+    bounds = vars(plan) | {"ceiling": _NO_CEILING if plan.ceiling is None else plan.ceiling}
+    nearest = sql.rows(_NEAREST, **who, **bounds, now=now)
     if not nearest:
         return [], False
     gold = sql.rows(_GOLD, **who, start=rng.random(), reach=plan.gold_reach)

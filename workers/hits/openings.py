@@ -219,5 +219,5 @@ def _refresh_in_turns(attempt: jobs.Attempt, project_id: int) -> None:
             if moved or withdrawn:
                 with attempt.writing():
                     projects.share(project)
-                    questions.hold([*moved, *withdrawn])
+                    list(questions.held([*moved, *withdrawn]).values_list("pk"))
                     refresh(project, [*moved, *withdrawn], WorkSettings.of(project).policy)

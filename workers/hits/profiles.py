@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 from django.db.models import Count, FilteredRelation, Q, QuerySet
 
-from workers.hits.models import Participation, WorkSettings
+from workers.hits.models import Assignment, Participation, WorkSettings
 from workers.platforms import compiled
 from workers.projects.models import Answer, Project, Worker
 from workers.screening import verdicts
@@ -19,6 +19,7 @@ class Situation(NamedTuple):
     run: Run
     verdict: Verdict
     place: Participation
+    open_hit: Assignment | None
 
 
 def situation(project: Project, worker: Worker) -> Situation:
@@ -31,6 +32,7 @@ def situation(project: Project, worker: Worker) -> Situation:
         run,
         getattr(found, "verdict", None) or Verdict(project=project, worker=worker),
         getattr(found, "place", None) or Participation(project=project, worker=worker),
+        getattr(found, "hit", None),
     )
 
 
@@ -41,8 +43,11 @@ def _situation(project_id: int, worker_id: int) -> QuerySet[Project]:
         run=FilteredRelation("runs", condition=Q(runs__current=True)),
         verdict=FilteredRelation("verdicts", condition=Q(verdicts__worker=worker_id)),
         place=FilteredRelation("participations", condition=Q(participations__worker=worker_id)),
+        hit=FilteredRelation(
+            "assignments", condition=Q(assignments__worker=worker_id, assignments__status="open")
+        ),
     )
-    return rows.select_related("work_settings", "run", "verdict", "place")
+    return rows.select_related("work_settings", "run", "verdict", "place", "hit")
 
 
 def verdict_of(project: Project, worker: Worker) -> Verdict:

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from itertools import repeat
 from typing import Any
 
+import orjson
 from django.db import models, transaction
 
 from workers.platforms import compiled
@@ -61,17 +62,18 @@ def insert(
         clash = f"ON CONFLICT ({', '.join(column[name] for name in unique)}) DO {action}"
     rows: Any = zip(*map(values, fields), strict=True)
 
+    if database.vendor == "postgresql" and size < COPY_FROM_ROWS:
+        # As one parameter, so that it is the same statement for any number of rows.
+        keys = [field.column for field in fields]
+        listed = orjson.dumps([dict(zip(keys, row, strict=True)) for row in rows], default=_spelled).decode()
+        source = f"SELECT {names} FROM json_populate_recordset(NULL::{table}, %s)"
+        with compiled.cursor(database) as cursor:
+            cursor.execute(f"INSERT INTO {table} ({names}) {source} {clash}", [listed])
+            return cursor.rowcount
     with transaction.atomic(savepoint=False), compiled.cursor(database) as cursor:
         if database.vendor != "postgresql":
             marks = ", ".join(["%s"] * len(fields))
             cursor.executemany(f"INSERT INTO {table} ({names}) VALUES ({marks}) {clash}", rows)
-            return cursor.rowcount
-        if size < COPY_FROM_ROWS:
-            # As one parameter, so that it is the same statement for any number of rows.
-            keys = [field.column for field in fields]
-            listed = json.dumps([dict(zip(keys, row, strict=True)) for row in rows], default=_spelled)
-            source = f"SELECT {names} FROM json_populate_recordset(NULL::{table}, %s)"
-            cursor.execute(f"INSERT INTO {table} ({names}) {source} {clash}", [listed])
             return cursor.rowcount
         # COPY cannot skip or update a clash, so such rows go through a table of their own.
         if unique:
@@ -93,7 +95,9 @@ def slices(items: Sequence[Any], size: int = 10_000) -> Iterable[Sequence[Any]]:
 
 def _spelled(value: Any) -> Any:
     """What PostgreSQL reads, in JSON, as this value. `obj` is the content of one of psycopg's wrappers."""
-    value = getattr(value, "obj", value)
     if isinstance(value, bytes | memoryview):
         return rf"\x{value.hex()}"
-    return value if isinstance(value, dict | list | tuple | int | float | None) else str(value)
+    if not hasattr(value, "obj"):
+        return str(value)
+    # Users' JSON can hold what orjson refuses, such as a whole number of over 64 bits.
+    return orjson.Fragment(json.dumps(value.obj)) if hasattr(value, "dumps") else value.obj

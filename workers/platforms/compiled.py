@@ -126,10 +126,12 @@ def adapted(value: Any, database: BaseDatabaseWrapper) -> Any:
     """A value as the database takes it."""
     if isinstance(value, int | float | str):
         return value
+    postgresql = database.vendor == "postgresql"
     if isinstance(value, list | tuple):
         listed = json.dumps(value)
-        return f"{{{listed[1:-1]}}}" if database.vendor == "postgresql" else listed
-    return Value(value).output_field.get_db_prep_value(value, database)
+        return f"{{{listed[1:-1]}}}" if postgresql else listed
+    # psycopg takes times and UUIDs as they are.
+    return value if postgresql else Value(value).output_field.get_db_prep_value(value, database)
 
 
 def cursor(database: BaseDatabaseWrapper) -> CursorWrapper:

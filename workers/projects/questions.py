@@ -143,7 +143,6 @@ def _labels_given(project: Project, question_ids: Sequence[int]) -> Iterator[tup
         yield from answers.values_list("question_id", "label").distinct()
 
 
-@compiled.query
-def hold(ids: list[int]) -> QuerySet[Question]:
-    """The questions, whose votes and estimates are now the caller's to change. It follows `projects.share`."""
+def held(ids: list[int]) -> QuerySet[Question]:
+    """Reading these, after `projects.share`, makes their estimates and openings the caller's to change."""
     return Question.objects.filter(compiled.among("pk", ids)).select_for_update(no_key=True).order_by("pk")

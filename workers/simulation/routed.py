@@ -90,9 +90,10 @@ class Routed(Setup):
         difficulty = self.difficulty.mean
         free = free[np.argsort(difficulty[free], kind="stable")]
         found = []
-        for pool in (free[self.votes[free] > 0], free[self.votes[free] == 0]):
+        voted = self.votes[free] > 0
+        for pool, reach in (free[voted], plan.reach), (free[~voted], plan.new_reach):
             middle = int(np.searchsorted(difficulty[pool], plan.target))
-            found.append(pool[max(middle - plan.reach, 0) : middle + plan.reach])
+            found.append(pool[max(middle - reach, 0) : middle + reach])
         ids = np.concatenate(found)
         options = np.full(len(ids), float(self.project.options))
         votes = self.votes[ids].astype(float)

@@ -3,8 +3,8 @@
 import json
 import struct
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, fields, replace
-from typing import Any, Self, overload
+from dataclasses import dataclass, fields
+from typing import Any, NamedTuple, Self, overload
 
 import numpy as np
 
@@ -80,8 +80,7 @@ class WorkerState:
         return cls(record, np.frombuffer(rest[EVIDENCE.itemsize :], MARK), np.frombuffer(rest, EVIDENCE, 1))
 
 
-@dataclass(frozen=True)
-class QuestionState:
+class QuestionState(NamedTuple):
     """The votes on one question as likelihoods, so that its options and key may still change."""
 
     answers: int
@@ -108,8 +107,8 @@ class QuestionState:
         if len(self.labels) > _MOST_LABELS:
             kept = np.sort(np.argsort(-self.log_gain.sum(axis=1), kind="stable")[:_MOST_LABELS])
             labels = [self.labels[each] for each in kept]
-            return replace(
-                self, labels=labels, log_gain=self.log_gain[kept], honest=self.honest[kept]
+            return self._replace(
+                labels=labels, log_gain=self.log_gain[kept], honest=self.honest[kept]
             ).to_bytes()
         estimates = self.rasch_difficulty, self.rasch_difficulty_se, self.log_seconds, self.votes
         head = _QUESTION.pack(

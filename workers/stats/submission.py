@@ -168,8 +168,7 @@ class Submission:
         choices = self.votes.choices
         names = [self._labels[each] for each in choices.label.tolist()]
         return [
-            replace(
-                state,
+            state._replace(
                 answers=state.answers + 1,
                 options=int(choices.options[i]),
                 votes=self._counted[i],

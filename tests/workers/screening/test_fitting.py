@@ -4,6 +4,7 @@ import pytest
 from django.utils import timezone
 
 from tests import crowds, uploads
+from workers.hits import profiles
 from workers.platforms.models import Event, Job
 from workers.projects import gold, names, projects
 from workers.projects.models import Answer, Question, Worker
@@ -20,7 +21,9 @@ def verdicts(project, field="value"):
 def submit(project, name, label="option 1", count=20):
     worker = Worker.objects.get(pk=names.worker_ids(project.platform_id, [name])[name])
     given = [submissions.Given(each, label) for each in project.questions.order_by("pk")[:count]]
-    return submissions.record(project, worker, given, timezone.now())
+    _, run, verdict, *_ = profiles.situation(project, worker)
+    submissions.record(run, worker, verdict, given, timezone.now())
+    return verdict
 
 
 @pytest.fixture
@@ -89,10 +92,10 @@ def test_correcting_a_gold_key_rescores_everyone(screened, actor, run_jobs):
 
 
 def test_a_submission_is_judged_at_once_and_a_refit_follows(screened):
-    submission = submit(screened, "late", count=60)
+    verdict = submit(screened, "late", count=60)
     stored = screened.verdicts.get(worker__external_id="late")
     assert (stored.value, stored.answers, stored.gold_answers) == ("exclude", 60, 24)
-    assert submission.verdict.value == "exclude"
+    assert verdict.value == "exclude"
     assert {each.answers for each in Estimate.objects.of(screened)} == {31}
     assert runs.latest_job(screened).status == Job.Status.QUEUED
 

@@ -106,8 +106,11 @@ class Lease(models.Model):
     The row stays after that, and after a skip, so that the worker is never given the question again.
     """
 
-    question = models.ForeignKey(Question, models.CASCADE, related_name="leases", db_index=False)
-    worker = models.ForeignKey(Worker, models.CASCADE, related_name="+", db_index=False)
+    # As with answers, the project's lock keeps the keys true, at less cost than a check of each row.
+    question = models.ForeignKey(
+        Question, models.CASCADE, related_name="leases", db_index=False, db_constraint=False
+    )
+    worker = models.ForeignKey(Worker, models.CASCADE, related_name="+", db_index=False, db_constraint=False)
     expires_at = models.DateTimeField()
     skipped = models.BooleanField(default=False)
 

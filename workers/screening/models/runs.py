@@ -41,8 +41,11 @@ class EstimateQuerySet(models.QuerySet["Estimate"]):
 class Estimate(models.Model):
     """What a run makes of a question. Submissions keep the current run's rows up to date."""
 
-    run = models.ForeignKey(Run, models.CASCADE, related_name="estimates", db_index=False)
-    question = models.ForeignKey(Question, models.CASCADE, related_name="estimates")
+    # Every refit writes a row for each question, and PostgreSQL would check its keys row by row.
+    run = models.ForeignKey(
+        Run, models.CASCADE, related_name="estimates", db_index=False, db_constraint=False
+    )
+    question = models.ForeignKey(Question, models.CASCADE, related_name="estimates", db_constraint=False)
     label = models.TextField(blank=True)
     confidence = models.FloatField(null=True)
     tie = models.BooleanField(default=False)

@@ -32,14 +32,15 @@ _ARBITER = 0.8
 class Plan:
     """What to fetch for a worker, among the questions that they have never been shown.
 
-    Of the open questions with a free slot and difficulty at most `ceiling`, fetch the `reach` nearest to
-    `target` on each side of it: once among those that have votes and once among those that have none.
+    Of the open questions with a free slot and difficulty at most `ceiling`, fetch the nearest to `target`
+    on each side of it: `reach` among those that have votes, and `new_reach` among those that have none.
     Of the gold, fetch `gold_reach` at random.
     """
 
     target: float
     ceiling: float | None
     reach: int
+    new_reach: int
     gold_reach: int
 
 
@@ -50,7 +51,10 @@ def plan_hit(policy: RoutingPolicy, profile: Profile, options: float) -> Plan:
     target -= _EASED_BY_SKIPS * profile.skips / max(profile.answers + profile.skips, policy.hit_size)
     target = min(target, _HARDEST, math.inf if profile.ceiling is None else profile.ceiling)
     reach = _REACH_IN_HITS * policy.hit_size
-    return Plan(target, profile.ceiling, reach, max(_GOLD_REACH, reach))
+    # Only the easiest gold takes a large sample to find, and new questions are ranked by nearness alone.
+    any_gold = profile.track == "retain" and not profile.is_suspect and profile.ceiling is None
+    gold_reach = max(_GOLD_REACH, reach) // (_REACH_IN_HITS if any_gold else 1)
+    return Plan(target, profile.ceiling, reach, policy.hit_size, gold_reach)
 
 
 def compose_hit(
