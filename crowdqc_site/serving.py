@@ -92,7 +92,7 @@ def _start(part: str, listener: socket.socket | None) -> Child:
     ]
     sockets = [listener.fileno()] if listener and part == "web" else []
     processes = os.environ.get("WEB_CONCURRENCY") or min(os.cpu_count() or 1, 4)
-    web = [f"--workers={processes}", "--threads="+os.environ.get("THR","4"), "--preload", "--no-control-socket", "--log-level=warning"]
+    web = [f"--workers={processes}", "--threads=4", "--preload", "--no-control-socket", "--log-level=warning"]
     command = {
         "web": ["gunicorn", *web, *(f"--bind=fd://{each}" for each in sockets), "crowdqc_site.wsgi"],
         "quick": [*worker, "--concurrency=8", f"--queues={QUICK_QUEUE}"],

@@ -69,8 +69,7 @@ def _in_order(assignment: Assignment, found: Sequence[Question]) -> list[Questio
 @transaction.atomic
 def request(project: Project, worker: Worker) -> Offer:
     """The worker's open HIT, or a new one that fits them."""
-    # A submission frees slots and takes none, so those of other workers may go on meanwhile.
-    projects.share(project, worker, leases=True)
+    projects.share(project, worker)
     now = timezone.now()
     settings, _, verdict, place, open_hit = profiles.situation(project, worker)
     if verdict.enforced:

@@ -6,6 +6,7 @@ from datetime import datetime
 import numpy as np
 
 from workers.hits import sql
+from workers.projects import projects
 from workers.projects.models import Project
 from workers.stats.routing.candidates import Candidates, GoldCandidates
 from workers.stats.routing.hit import compose_hit, plan_hit
@@ -68,17 +69,20 @@ FROM {{Opening}} o WHERE question_id {{in_ids}} AND kind = 'work'"""
 def choose(
     project: Project, worker_id: int | None, policy: RoutingPolicy, profile: Profile, now: datetime
 ) -> tuple[list[int], bool]:
-    """A HIT's question rows in the order to show them, and whether any open question was within reach."""
+    """A HIT's question rows in the order to show them, and whether any open question was within reach.
+
+    For a worker, rather than a preview, this holds the project's leases until the transaction ends.
+    """
     rng = np.random.default_rng()
     plan = plan_hit(policy, profile, usual_options(project))
     who = {"project": project.pk, "worker": worker_id or 0}
+    gold = GoldCandidates.from_rows(sql.rows(_GOLD, **who, start=rng.random(), reach=plan.gold_reach))
     bounds = vars(plan) | {"ceiling": _NO_CEILING if plan.ceiling is None else plan.ceiling}
-    nearest = sql.rows(_NEAREST, **who, **bounds, now=now)
-    if not nearest:
+    if worker_id:
+        projects.hold_leases(project)
+    if not (nearest := sql.rows(_NEAREST, **who, **bounds, now=now)):
         return [], False
-    gold = sql.rows(_GOLD, **who, start=rng.random(), reach=plan.gold_reach)
-    candidates = Candidates.from_rows(nearest), GoldCandidates.from_rows(gold)
-    return compose_hit(policy, profile, plan, *candidates, rng), True
+    return compose_hit(policy, profile, plan, Candidates.from_rows(nearest), gold, rng), True
 
 
 def usual_options(project: Project) -> float:

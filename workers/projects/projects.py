@@ -43,13 +43,17 @@ def lock(project: Project) -> None:
     _take(("", _PROJECT, project.pk))
 
 
-def share(project: Project, worker: Worker | None = None, *, leases: bool = False) -> None:
-    """Keep out whoever needs `lock`, and hold a worker and the project's leases if asked.
+def share(project: Project, worker: Worker | None = None) -> None:
+    """Keep out whoever needs `lock`, and hold the worker. For live work, which goes on side by side.
 
-    For live work, which goes on side by side. Never follow it with `lock`: two that did would deadlock.
+    Never follow it with `lock`: two transactions that did would deadlock.
     """
-    held = [("", _WORKER, worker.pk)] if worker else []
-    _take(("_shared", _PROJECT, project.pk), *held, *[("", _LEASES, project.pk)] * leases)
+    _take(("_shared", _PROJECT, project.pk), *([("", _WORKER, worker.pk)] if worker else []))
+
+
+def hold_leases(project: Project) -> None:
+    """After `share`: be the only one to fill the questions' slots. A submission only ever frees them."""
+    _take(("", _LEASES, project.pk))
 
 
 def _take(*locks: tuple[str, int, int]) -> None:

@@ -2,15 +2,18 @@
 
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
-from threading import Barrier
+from threading import Barrier, Event
 
 import pytest
-from django.db import connection
+from django.db import connection, transaction
 from django.db.models import Count
 
-from tests.live_work import answer, ask, names, stock, worker
+from tests.live_work import answer, ask, names, stock, wait, worker
 from workers.hits.models import Assignment
+from workers.platforms import jobs
 from workers.projects.models import Answer
+from workers.screening import runs
+from workers.screening.models import Estimate
 
 CLIENTS = 16
 
@@ -63,3 +66,49 @@ def test_a_racing_crowd_never_passes_the_overlap_repeats_a_question_or_loses_an_
     assert sorted(sent) == sorted(Answer.objects.values_list("worker__external_id", "question__external_id"))
     votes = project.questions.filter(gold=None).annotate(count=Count("answers"))
     assert {question.count for question in votes} == {3}
+
+
+def test_every_vote_is_counted_once_while_refits_come_and_go(project):
+    stock(project, work=60, gold=10, hit_size=6, min_overlap=4, max_overlap=4)
+
+    def act(number):
+        if number == 0:
+            for _ in range(3):
+                jobs.run(runs.request(project).pk)
+        else:
+            while hit := ask(project, f"w{number}").assignment:
+                answer(hit)
+
+    race(act)
+    run, answers = runs.current(project), Answer.objects.all()
+    assert run.published_at
+    assert run.answers + run.live_answers == len(answers)
+    by_question = Counter(dict(Estimate.objects.of(project).values_list("question", "answers")))
+    assert by_question == Counter(each.question_id for each in answers)
+    by_worker = Counter(dict(project.verdicts.values_list("worker", "answers")))
+    assert by_worker == Counter(each.worker_id for each in answers)
+
+
+def test_a_late_submission_and_a_new_request_never_reopen_a_submitted_hit(project):
+    stock(project, work=5, hit_size=5, min_overlap=CLIENTS, max_overlap=CLIENTS)
+    hits = [ask(project, f"w{number}").assignment for number in range(CLIENTS // 2)]
+    wait(60)
+    race(lambda number: answer(hits[number // 2]) if number % 2 else ask(project, f"w{number // 2}"))
+    assert list(Assignment.objects.values_list("status", "answers")) == [("submitted", 5)] * len(hits)
+
+
+@pytest.mark.skipif(connection.vendor != "postgresql", reason="SQLite has one writer at a time.")
+def test_a_hit_is_handed_out_while_another_is_being_submitted(project):
+    stock(project, work=40, hit_size=5)
+    hit, submitted, handed_out = ask(project, "ann").assignment, Event(), Event()
+
+    def act(number):
+        if number == 0:
+            with transaction.atomic():
+                answer(hit)
+                submitted.set()
+                return handed_out.wait(20)
+        if number == 1 and submitted.wait(20) and ask(project, "bob").assignment:
+            handed_out.set()
+
+    assert race(act)[0]
