@@ -47,7 +47,7 @@ def _situation(project_id: int, worker_id: int) -> QuerySet[Project]:
             "assignments", condition=Q(assignments__worker=worker_id, assignments__status="open")
         ),
     )
-    return rows.select_related("work_settings", "run", "verdict", "place", "hit")
+    return rows.select_related("work_settings", "run", "verdict", "place", "hit")  # type: ignore[misc]
 
 
 def verdict_of(project: Project, worker: Worker) -> Verdict:

@@ -56,7 +56,8 @@ class _Built:
             own = compiler.klass_info["select_fields"]
             self.own = slice(own[0], own[-1] + 1)
             self.names = [column.target.attname for column, *_ in compiler.select[self.own]]
-            self.related = get_related_populators(compiler.klass_info, compiler.select, DEFAULT_DB_ALIAS)
+            described: Any = compiler.klass_info, compiler.select, DEFAULT_DB_ALIAS
+            self.related = get_related_populators(*described)
 
     def rows(self, arguments: Sequence[Any], database: BaseDatabaseWrapper) -> list[Any]:
         values = [
@@ -144,7 +145,7 @@ def cursor(database: BaseDatabaseWrapper) -> CursorWrapper:
     database.close_if_health_check_failed()
     database.ensure_connection()
     with database.wrap_database_errors:
-        return database.make_cursor(psycopg.Cursor(database.connection))
+        return database.make_cursor(psycopg.Cursor(database.connection))  # type: ignore[arg-type]
 
 
 def _columns(fields: Iterable[Any], database: BaseDatabaseWrapper) -> list[str]:
