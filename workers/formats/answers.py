@@ -58,7 +58,7 @@ def read_answers(source: Source, *, gold: Source | None = None, layout: Layout |
     cast = unpivoting.gather(export, mapping.slots(export, layout), layout)
     # Text is most of the memory in use, so each column is let go as soon as it can be.
     del source, export
-    for column in NAMES:
+    for column in reversed(NAMES):  # Questions have the most names, whose coding needs the most room.
         cast.columns[column] = coded(cast.columns[column])
     report, name = cast.report, cast.report.name
     frame = _standing(pl.DataFrame(cast.columns), report)

@@ -1,6 +1,7 @@
 """What a screening says about each question: its label, difficulty, flags and state."""
 
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from workers.stats.labelling import label_table
 from workers.stats.mixture import labels, mistakes
 from workers.stats.mixture.crowd import Crowd
 from workers.stats.mixture.flags import joined
-from workers.stats.mixture.model import DIFFICULTIES, column, moments
+from workers.stats.mixture.model import DIFFICULTIES, Grid, column, moments
 from workers.stats.policy import Policy
 from workers.stats.rasch import Calibration
 from workers.stats.results import LabelTable, QuestionTable
@@ -75,23 +76,34 @@ def question_table(
     log_wrong, log_gain, strength, log_seconds = fit.log_wrong, fit.log_gain, fit.strength, crowd.log_seconds
     set_aside, names = health.suspect & (not crowd.keys_in_doubt), answers.labels
 
+    @cache
+    def columns() -> tuple[list[tuple], Grid, list[str]]:
+        """What `pack` reads, as Python's own values: taking them from arrays one by one is slow."""
+        first = choices.start + (choices.label[choices.start] == REST)
+        stop, options = np.append(choices.start[1:], len(choices)), choices.options.astype(int)
+        rasch = calibration.difficulty, calibration.difficulty_se
+        heads = first, stop, count, options, set_aside, *rasch, log_seconds, found.votes
+        rows = list(zip(*(each.tolist() for each in heads), strict=True))
+        return rows, log_gain + column(found.pooling), [names[each] for each in choices.label.tolist()]
+
     def pack(i: int) -> bytes:
-        if not count[i]:
+        rows, pooled, spelled = columns()
+        first, stop, given, options, aside, rasch, rasch_se, seconds, votes = rows[i]
+        if not given:
             return b""
-        cells = choices.named(i)
         return QuestionState(
-            answers=count[i],
-            options=int(choices.options[i]),
-            set_aside=bool(set_aside[i]),
-            rasch_difficulty=calibration.difficulty[i],
-            rasch_difficulty_se=calibration.difficulty_se[i],
-            log_seconds=log_seconds[i],
-            votes=found.votes[i],
+            answers=given,
+            options=options,
+            set_aside=aside,
+            rasch_difficulty=rasch,
+            rasch_difficulty_se=rasch_se,
+            log_seconds=seconds,
+            votes=votes,
             strength=strength[i],
             log_wrong=log_wrong[i],
-            log_gain=log_gain[cells] + column(found.pooling[cells]),
-            honest=honest[cells],
-            labels=[names[each] for each in choices.label[cells].tolist()],
+            log_gain=pooled[first:stop],
+            honest=honest[first:stop],
+            labels=spelled[first:stop],
             flags=flags[i],
             likely_label=likely[i],
         ).to_bytes()

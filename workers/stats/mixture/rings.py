@@ -204,7 +204,9 @@ def _neighbours(accounts: Accounts, wrong: Mask) -> tuple[Codes, Codes]:
     first, second = workers[a], workers[b]
 
     # Where workers see different questions, a ring matches on few hashes: check as far down as is affordable.
-    matches, count = (by_worker[a] == by_worker[b]).sum(axis=1), accounts.count
+    count, matches = accounts.count, np.zeros(len(a), dtype=np.uint8)
+    for each in hashes:
+        matches += each[a] == each[b]
     cost = np.bincount(matches, np.minimum(count[first], count[second]), _HASHES + 1)[::-1].cumsum()[::-1]
     kept = (matches >= _HASHES // 4) | ((matches >= 2) & (cost[matches] <= len(wrong) + 100_000))
     return first[kept], second[kept]
