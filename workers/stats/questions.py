@@ -34,21 +34,29 @@ class Consensus:
 
 
 def consensus(answers: Answers, crowd: Crowd) -> Consensus:
-    fit, size = crowd.fit, len(answers.questions)
+    fit = crowd.fit
     votes, choices, voice = fit.votes, fit.votes.choices, fit.voice
     support = labels.log_support(choices, fit.log_wrong, fit.log_gain)
     honest = votes.per_cell(fit.honest_votes)
-    lure = mistakes.learn_lure(choices, fit.truth, honest)
-    clustering = mistakes.lure_support(choices, honest, lure)
+    lure = mistakes.learn_lure(votes, fit.truth, honest)
+    clustering = np.concatenate(
+        votes.in_parts(lambda part, run: mistakes.lure_support(part.choices, honest[run.cells], lure))
+    )
     blind = support + clustering + choices.log_prior(fit.class_shares, keyed=False)
     pooling = np.zeros(len(choices))
     if choices.shared and len(votes):
         pooling = labels.pooling(votes, voice, fit.truth, support, blind)
-    dependence = labels.learn_dependence(choices, blind + pooling, fit.strength)
-    pooling[choices.keys[choices.question] > 0] = 0
+    dependence = labels.learn_dependence(votes, blind + pooling, fit.strength)
+    pooling[choices.spread(choices.keys > 0)] = 0
     log_weight = support + pooling + clustering + choices.log_prior(fit.class_shares)
-    truth = labels.calibrated(choices, log_weight, fit.strength, dependence)
-    count, counted = np.bincount(votes.question, minlength=size), choices.total(votes.per_cell(voice))
+    truth = np.concatenate(
+        votes.in_parts(
+            lambda part, run: labels.calibrated(
+                part.choices, log_weight[run.cells], fit.strength[run.questions], dependence
+            )
+        )
+    )
+    count, counted = np.diff(votes.first), choices.total(votes.per_cell(voice))
     table = label_table(answers.questions, answers.labels, choices, truth, counted, count)
     return Consensus(table, lure, dependence, pooling, honest, counted)
 

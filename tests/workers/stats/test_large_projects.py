@@ -43,7 +43,7 @@ def test_parts_and_threads_give_the_results_of_the_whole(monkeypatch, options, u
         whole = screen(answers)
     for module, name, small in [
         (cores, "SHARED_FROM", 1),
-        (votes, "_PART", 1_000),
+        (votes, "PART", 1_000),
         (blocks, "SIZE", 300),
         (rings, "_ROWS_AT_A_TIME", 100),
         *((each, "WORKERS_AT_A_TIME", 7) for each in (crowd, fit, verdicts)),

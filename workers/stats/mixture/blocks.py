@@ -1,7 +1,6 @@
 """The questions' side of the fit, a few thousand answers at a time."""
 
 from dataclasses import dataclass
-from typing import Self
 
 import numpy as np
 from scipy.sparse import csc_array
@@ -24,8 +23,8 @@ class Block:
     cells_by_question: csc_array
 
     @classmethod
-    def covering(cls, votes: Votes) -> list[Self]:
-        def block(run: Run) -> Self:
+    def covering(cls, votes: Votes) -> list["Block"]:
+        def block(run: Run) -> Block:
             rows, cells, questions = run
             size = questions.stop - questions.start
             return cls(

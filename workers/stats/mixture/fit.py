@@ -250,7 +250,9 @@ class Fit:
             classes = (voted & (choices.keys == 0)) @ choices.table(truth)
             return voted.sum(), spread, classes, mistakes.confusions(choices, truth, honest)
 
-        voted, spread, *by_label = map(sum, zip(*votes.in_parts(counts), strict=True))
+        voted, spread, *by_label = (
+            np.sum(each, axis=0) for each in zip(*votes.in_parts(counts), strict=True)
+        )
         if by_label:
             classes, confusions = by_label
             self.confusion = mistakes.learn_confusion(confusions, self.rank)

@@ -13,10 +13,11 @@ from scipy.sparse import csr_array
 from scipy.special import gammaln
 
 from workers.formats.ordering import stable_order
+from workers.stats import cores
 from workers.stats.answers import Codes, Floats
 from workers.stats.choices import FEW_LABELS, REST, Choices
 from workers.stats.mixture.model import log_total
-from workers.stats.mixture.votes import Votes
+from workers.stats.mixture.votes import PART, Votes
 
 _CONCENTRATIONS = (6.0, 0.4)
 """Of a leaning, and of an all but constant answer."""
@@ -91,7 +92,9 @@ class Tally:
     def habit(self, votes: Votes) -> Floats:
         """Per answer: how much likelier its voter is to choose that label than an even guess is."""
         others = 1 - 1 / np.maximum(self.answers, 1)[self.voter]
-        return ((others * self.count + 1) / (others * self.expected + 1))[self.find(votes.voter, votes.label)]
+        habit = (others * self.count + 1) / (others * self.expected + 1)
+        voter, label = votes.voter, votes.label
+        return cores.in_runs(lambda rows: habit[self.find(voter[rows], label[rows])], len(votes), PART)
 
     def log_likelihoods(self) -> Floats:
         """Voter × concentration: of their labels, relative to even choices."""

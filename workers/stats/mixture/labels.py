@@ -5,15 +5,14 @@ classes each worker mixes up. Both take errors to be independent, which real one
 takes over where there are answers enough, and the log-odds are divided by a power of the effective votes.
 """
 
-from functools import reduce
-
 import numpy as np
 
+from workers.stats import cores
 from workers.stats.answers import Floats
 from workers.stats.choices import FEW_LABELS, Choices
-from workers.stats.mixture import matrices, subtypes
-from workers.stats.mixture.model import DIFFICULTIES, ONES, Grid, Population, bounded_exp
-from workers.stats.mixture.votes import Votes
+from workers.stats.mixture import blocks, matrices, subtypes
+from workers.stats.mixture.model import DIFFICULTIES, ONES, Grid, Population, across, bounded_exp, row_peaks
+from workers.stats.mixture.votes import Run, Votes
 
 _TEMPER = 0.8
 """Matrices know little of difficulty, which makes them somewhat too sure."""
@@ -26,9 +25,15 @@ _DEPENDENCES = np.array([0, 0.15, 0.3, 0.45, 0.6, 0.85])
 
 def log_support(choices: Choices, log_wrong: Grid, log_gain: Grid) -> Floats:
     """Per cell: the log-likelihood of the question's votes if it is true, whatever the difficulty."""
-    joint = log_gain + log_wrong.take(choices.question, axis=0)
-    peak = reduce(np.maximum, joint.T)[:, None]
-    return peak[:, 0] + np.log(bounded_exp(joint - peak) @ ONES, dtype=float)
+
+    def support(cells: slice) -> Floats:
+        joint = log_wrong.take(choices.question[cells], axis=0)
+        joint += log_gain[cells]
+        peak = row_peaks(joint)
+        joint -= across(peak)
+        return peak + np.log(bounded_exp(joint) @ ONES, dtype=float)
+
+    return cores.in_runs(support, len(choices), blocks.SIZE)
 
 
 def pooling(votes: Votes, voice: Floats, truth: Floats, support: Floats, log_weight: Floats) -> Floats:
@@ -41,7 +46,7 @@ def pooling(votes: Votes, voice: Floats, truth: Floats, support: Floats, log_wei
     if found := subtypes.weigh(votes, voice):
         log_chance, say = found
         shift += say * (_TEMPER * log_chance - log_weight - shift)
-    return shift + choices.highest(-shift)[choices.question]
+    return shift + choices.spread(choices.highest(-shift))
 
 
 def strengths(log_gain: Grid) -> Floats:
@@ -56,26 +61,36 @@ def calibrated(choices: Choices, log_weight: Floats, strength: Floats, dependenc
     # Among more options, agreement is less often a shared mistake.
     power = dependence * (2 / choices.options.clip(max=FEW_LABELS)) ** 0.25
     size = np.log(choices.size)
-    return choices.normalise((log_weight - size) / (effective**power)[choices.question] + size)
+    return choices.normalise((log_weight - size) / choices.spread(effective**power) + size)
 
 
-def learn_dependence(choices: Choices, log_weight: Floats, strength: Floats) -> float:
+def learn_dependence(votes: Votes, log_weight: Floats, strength: Floats) -> float:
     """How far to discount agreement, from how often the crowd alone would have missed the gold.
 
     `log_weight` is per cell, and ignores the keys.
     """
-    default, voted = Population().dependence, strength[:, 0] > 0
+    choices, default, voted = votes.choices, Population().dependence, strength[:, 0] > 0
     checks, labelled = voted & (choices.keys > 0), voted & (choices.keys == 0)
     if not (checks.any() and labelled.any()):
         return default
-    sure = [choices.highest(calibrated(choices, log_weight, strength, each)) for each in _DEPENDENCES]
-    discounts = np.array([(sure[0] - each)[labelled].mean() for each in sure])
+
+    def confidence(part: Votes, run: Run) -> tuple[Floats, Floats]:
+        """Per question with no discount, and summed over the labelled ones at each."""
+        chances = (
+            calibrated(part.choices, log_weight[run.cells], strength[run.questions], each)
+            for each in _DEPENDENCES
+        )
+        sure = np.array([part.choices.highest(each) for each in chances])
+        return sure[0].copy(), (sure[0] - sure) @ labelled[run.questions]
+
+    sure, lost = zip(*votes.in_parts(confidence), strict=True)
+    discounts = np.sum(lost, axis=0) / labelled.sum()
     right = choices.total(
-        choices.accepted * (log_weight >= choices.highest(log_weight)[choices.question] - 1e-4)
+        choices.accepted * (log_weight >= choices.spread(choices.highest(log_weight)) - 1e-4)
     )
     # A lone vote cannot show whether errors go together.
     weight = (1 - strength[:, 1] / np.maximum(strength[:, 0] ** 2, 1e-12)).clip(0) * checks
-    excess = weight @ (sure[0] - right.clip(max=1)) + _GOLD_DOUBT * np.interp(
+    excess = weight @ (np.concatenate(sure) - right.clip(max=1)) + _GOLD_DOUBT * np.interp(
         default, _DEPENDENCES, discounts
     )
     found = np.interp(excess / (weight.sum() + _GOLD_DOUBT), discounts, _DEPENDENCES)

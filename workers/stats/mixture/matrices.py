@@ -1,14 +1,15 @@
 """A confusion matrix per voter, which refines the mixture's consensus. Only for shared labels."""
 
-from itertools import pairwise
+from functools import partial
 
 import numpy as np
 from scipy.sparse import csr_array
 
+from workers.stats import cores
 from workers.stats.answers import Codes, Floats, Mask
 from workers.stats.choices import Choices
 from workers.stats.mixture.model import Grid, bounded_exp
-from workers.stats.mixture.votes import Votes
+from workers.stats.mixture.votes import Run, Votes
 
 _ROUNDS = 4
 """Few, so that the matrices do not wander off to a consensus of their own."""
@@ -25,25 +26,29 @@ def log_support(votes: Votes, voice: Floats, truth: Floats) -> Floats:
     choices, labels = votes.choices, votes.choices.labels
     cast = ballots(votes, voice, votes.voter, votes.voters)
     allowed, table = possible(choices), choices.table(truth).astype(np.float32)
-    support, blocks = np.zeros_like(table), _blocks(cast, _BLOCK // labels)
+    support = np.zeros_like(table)
+    blocks = [(run, _by_question(cast, run)) for run in votes.runs(_BLOCK // labels)]
+
+    def update(counts: Grid, totals: Grid, block: tuple[Run, csr_array]) -> None:
+        (rows, _, questions), by_question = block
+        # An answer is left out of the matrix that weighs it.
+        own = by_question.T @ table[questions]
+        rates = (counts.take(cast.indices[rows], axis=0) - own).clip(1e-3, np.inf)
+        rates /= totals.take(votes.voter[rows], axis=0) - own
+        support[questions] = by_question @ np.log(rates, out=rates)
+        table[questions] = chances(support[questions].T.copy()[None], allowed[questions])[0].T
+
     for _ in range(_ROUNDS):
         counts = _shrunk((cast.T @ table).reshape(votes.voters, labels, labels))
-        totals, counts = np.einsum("vgt->vt", counts), counts.reshape(-1, labels)
-        for questions, rows, by_question in blocks:
-            # An answer is left out of the matrix that weighs it.
-            own = by_question.T @ table[questions]
-            rates = (counts.take(cast.indices[rows], axis=0) - own).clip(1e-3)
-            rates /= totals.take(votes.voter[rows], axis=0) - own
-            support[questions] = by_question @ np.log(rates, out=rates)
-            table[questions] = chances(support[questions].T.copy()[None], allowed[questions])[0].T
-    return support[choices.question, choices.label].astype(float)
+        work = partial(update, counts.reshape(-1, labels), np.einsum("vgt->vt", counts))
+        cores.each(work, blocks, shared=len(votes) >= cores.SHARED_FROM)
+    return choices.from_table(support).astype(float)
 
 
 def ballots(votes: Votes, voice: Floats, voter: Codes, voters: int) -> csr_array:
     """Question × (voter, given label): how much the vote counts. `voter` is per answer."""
     labels, questions = votes.choices.labels, len(votes.choices.start)
-    first = np.append(0, np.bincount(votes.question, minlength=questions).cumsum())
-    parts = voice.astype(np.float32), voter * labels + votes.label, first
+    parts = voice.astype(np.float32), voter * labels + votes.label, votes.first
     return csr_array(parts, shape=(questions, voters * labels))
 
 
@@ -69,13 +74,9 @@ def _shrunk(counts: Grid) -> Grid:
     return counts + expected * (_SHRINKAGE / np.einsum("vgt->vt", expected))[:, None]
 
 
-def _blocks(cast: csr_array, size: int) -> list[tuple[slice, slice, csr_array]]:
-    """Runs of whole questions, their answers, and question × answer: how much the vote counts."""
-    first = cast.indptr
-    edges = np.unique(np.append(np.searchsorted(first, np.arange(0, first[-1], size)), len(first) - 1))
-    blocks = []
-    for start, stop in pairwise(edges.tolist()):
-        rows = slice(first[start], first[stop])
-        parts = cast.data[rows], np.arange(rows.stop - rows.start), first[start : stop + 1] - rows.start
-        blocks.append((slice(start, stop), rows, csr_array(parts, shape=(stop - start, len(parts[0])))))
-    return blocks
+def _by_question(cast: csr_array, run: Run) -> csr_array:
+    """Question × answer: how much the vote counts."""
+    rows, _, questions = run
+    size, first = rows.stop - rows.start, cast.indptr[questions.start : questions.stop + 1] - rows.start
+    parts = cast.data[rows], np.arange(size, dtype=np.int32), first.astype(np.int32)
+    return csr_array(parts, shape=(len(first) - 1, size))

@@ -69,8 +69,15 @@ def distraction(
     return 1 + false[cell] * (share * wrong_options[cell] - 1)
 
 
-def learn_lure(choices: Choices, truth: Floats, honest: Floats) -> float:
+def learn_lure(votes: Votes, truth: Floats, honest: Floats) -> float:
     """How much more often than evenly two honest mistakes on a question are the same one."""
+    found = votes.in_parts(lambda part, run: _alike_pairs(part.choices, truth[run.cells], honest[run.cells]))
+    excess, room = np.sum(found, axis=0)
+    return float(np.clip(excess / (room + 20), 0, 0.8))
+
+
+def _alike_pairs(choices: Choices, truth: Floats, honest: Floats) -> tuple[float, float]:
+    """Of pairs of mistakes: how many more than evenly are alike, and how many more could be."""
     votes = np.where(choices.accepted, 0, honest)
     each, pairs = votes * (votes - 1).clip(0), choices.total(votes * (votes - 1).clip(0))
     wrong = choices.total(votes)[choices.question] - votes
@@ -79,10 +86,9 @@ def learn_lure(choices: Choices, truth: Floats, honest: Floats) -> float:
     # A question with many votes is still one question.
     weight = 1 / (1 + (alike + unlike) / 10)
     # Without a key, mistakes that cluster pass for the truth, so such a question says much less.
-    weight *= np.where(choices.keys[choices.question] > 0, truth, 0.3 * truth**4)
+    weight *= np.where(choices.keys[choices.question] > 0, truth, 0.3 * np.square(truth**2))
     even = 1 / np.maximum(choices.options - np.maximum(choices.keys, 1), 1)[choices.question]
-    excess, room = weight @ (alike - even * (alike + unlike)), weight @ ((1 - even) * (alike + unlike))
-    return float(np.clip(excess / (room + 20), 0, 0.8))
+    return float(weight @ (alike - even * (alike + unlike))), float(weight @ ((1 - even) * (alike + unlike)))
 
 
 def lure_support(choices: Choices, honest: Floats, lure: float) -> Floats:

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from workers.stats import cores
 from workers.stats.answers import Codes, Floats, Mask
 from workers.stats.mixture.model import PLAIN, Grid, Population, log_evidence
 from workers.stats.mixture.verdicts import Standing
@@ -21,12 +22,15 @@ def since_turning(
     rows = votes.in_time_order(submitted_at)
     after = np.zeros(len(votes), dtype=bool)
     starts = np.flatnonzero(np.diff(votes.voter[rows], prepend=-1))
-    for batch in np.split(rows, starts[np.flatnonzero(np.diff(starts // _ROWS_AT_A_TIME)) + 1]):
-        if len(batch):
-            constant = np.log(0.05 + 0.95 * (votes.label[batch] == usual) * votes.reach[batch])
-            after[batch] = _after(
-                votes.voter[batch], submitted_at[batch], log_answers[batch, PLAIN], constant, population
-            )
+    label, reach = votes.label, votes.reach
+
+    def search(batch: Codes) -> None:
+        constant = np.log(0.05 + 0.95 * (label[batch] == usual) * reach[batch])
+        plain = log_answers.take(batch, axis=0)[:, PLAIN]
+        after[batch] = _after(votes.voter[batch], submitted_at[batch], plain, constant, population)
+
+    batches = np.split(rows, starts[np.flatnonzero(np.diff(starts // _ROWS_AT_A_TIME)) + 1])
+    cores.each(search, [each for each in batches if len(each)], shared=len(rows) >= cores.SHARED_FROM)
     return after
 
 
@@ -48,8 +52,10 @@ def _after(voter: Codes, time: Floats, log_answers: Grid, constant: Floats, popu
     new = np.diff(voter, prepend=-1) != 0
     starts, run = np.flatnonzero(new), new.cumsum() - 1
     ends = np.append(starts[1:], len(voter))
-    totals = np.vstack([np.zeros(log_answers.shape[1]), log_answers.cumsum(axis=0, dtype=float)])
-    before = log_evidence(totals[:-1] - totals[starts[run]], population)
+    totals = np.zeros((len(voter) + 1, log_answers.shape[1]))
+    totals[1:] = log_answers
+    totals.cumsum(axis=0, out=totals)
+    before = log_evidence(totals[:-1] - totals.take(starts[run], axis=0), population)
     whole = log_evidence(totals[ends] - totals[starts], population)
     constant = np.append(0, constant.cumsum())
     # A turn must explain the answers better than honest work throughout, and than never reading at all.

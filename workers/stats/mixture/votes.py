@@ -15,7 +15,7 @@ from workers.stats.answers import Codes, Floats, Mask
 from workers.stats.choices import Choices
 from workers.stats.cores import Result
 
-_PART = 50_000
+PART = 50_000
 """Answers or cells: few enough that arrays of one number each stay in the processor's cache."""
 
 
@@ -105,7 +105,7 @@ class Votes:
 
     def in_parts(self, work: Callable[[Self, Run], Result]) -> list[Result]:
         """`work` on the votes of each run of questions. A large project's go much faster so than whole."""
-        if max(len(self), len(self.choices)) <= _PART:
+        if max(len(self), len(self.choices)) <= PART:
             whole = (slice(0, size) for size in (len(self), len(self.choices), len(self.choices.start)))
             return [work(self, Run(*whole))]
 
@@ -118,7 +118,7 @@ class Votes:
 
     @cached_property
     def _parts(self) -> list[Run]:
-        return list(self.runs(_PART))
+        return list(self.runs(PART))
 
     def in_time_order(self, submitted_at: Floats) -> Codes:
         """The answers that have a time, by voter and then time."""
