@@ -25,12 +25,13 @@ _AVAILABLE = """o.wanted > (
     SELECT COALESCE(SUM(CASE WHEN l.worker_id = %(worker)s THEN o.wanted ELSE 1 END), 0) FROM {Lease} l
     WHERE l.question_id = o.question_id AND (l.expires_at > %(now)s OR l.worker_id = %(worker)s))"""
 
+# Most of the rows passed over are on lease, so the CASE has that looked at first.
 _NEAREST = " UNION ALL ".join(
     f"""SELECT * FROM (
         SELECT question_id, difficulty, difficulty_se, options, votes, confidence FROM {{Opening}} o
         WHERE project_id = %(project)s AND wanted > 0 AND has_votes = {has_votes} AND {side}
-            AND {_AVAILABLE} AND {_UNANSWERED}
-        ORDER BY difficulty {order}, shuffle {order} LIMIT %({reach})s
+            AND CASE WHEN {_AVAILABLE} THEN {_UNANSWERED} END
+        ORDER BY difficulty {order}, shuffle {order} LIMIT {{{reach}}}
     ) nearest"""
     for has_votes, reach in (("TRUE", "reach"), ("FALSE", "new_reach"))
     for side, order in (
@@ -77,10 +78,12 @@ def choose(
     plan = plan_hit(policy, profile, usual_options(project))
     who = {"project": project.pk, "worker": worker_id or 0}
     gold = GoldCandidates.from_rows(sql.rows(_GOLD, **who, start=rng.random(), reach=plan.gold_reach))
-    bounds = vars(plan) | {"ceiling": _NO_CEILING if plan.ceiling is None else plan.ceiling}
+    bounds = {"target": plan.target, "ceiling": _NO_CEILING if plan.ceiling is None else plan.ceiling}
+    # Written into the query: given as parameters, the limits would have PostgreSQL plan it anew each time.
+    query = _NEAREST.replace("{reach}", str(plan.reach)).replace("{new_reach}", str(plan.new_reach))
     if worker_id:
         projects.hold_leases(project)
-    if not (nearest := sql.rows(_NEAREST, **who, **bounds, now=now)):
+    if not (nearest := sql.rows(query, **who, **bounds, now=now)):
         return [], False
     return compose_hit(policy, profile, plan, Candidates.from_rows(nearest), gold, rng), True
 

@@ -78,7 +78,8 @@ def insert(
         # COPY cannot skip or update a clash, so such rows go through a table of their own.
         if unique:
             cursor.execute(f"CREATE TEMPORARY TABLE crowdqc_incoming AS SELECT {names} FROM {table} LIMIT 0")
-        with cursor.copy(f"COPY {'crowdqc_incoming' if unique else table} ({names}) FROM STDIN") as copy:
+        target = "crowdqc_incoming" if unique else table
+        with database.wrap_database_errors, cursor.copy(f"COPY {target} ({names}) FROM STDIN") as copy:
             for row in rows:
                 copy.write_row(row)
         if unique:

@@ -8,7 +8,7 @@ from datetime import datetime
 from typing import Any, NamedTuple
 
 import numpy as np
-from django.db import IntegrityError, connection, transaction
+from django.db import IntegrityError, transaction
 
 from workers.formats.choices import is_offered
 from workers.formats.errors import InputError, quoted
@@ -122,8 +122,7 @@ def add(batch: Batch, columns: Mapping[str, Sequence[Any]]) -> int:
     """Add checked answers to a batch, and return how many were new. The caller holds the project."""
     same = {"project_id": batch.project_id, "batch_id": batch.pk}
     # On PostgreSQL, allowing for clashes doubles the work, and a large batch seldom has one.
-    # Django does not see what COPY raises, which has to be turned into its own errors here.
-    with suppress(IntegrityError), transaction.atomic(), connection.wrap_database_errors:
+    with suppress(IntegrityError), transaction.atomic():
         return bulk.insert(Answer, columns, same)
     return bulk.insert(Answer, columns, same, unique=["question_id", "worker_id"])
 

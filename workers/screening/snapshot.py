@@ -1,13 +1,17 @@
 """A project as it stood when a screening began, in the form that the statistics take."""
 
+import json
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cache
 from itertools import islice
-from typing import Any
+from operator import attrgetter
+from typing import Any, NamedTuple
 
 import numpy as np
 from django.db import transaction
-from django.db.models import Max, Q
+from django.db.models import Max, Q, TextField
+from django.db.models.functions import Cast
 
 from workers.projects import projects
 from workers.projects.models import Answer, Project, Question, Worker
@@ -35,6 +39,16 @@ class Snapshot:
         return [name for name, pk in self.worker_ids.items() if self.rulings.get(pk) in rulings]
 
 
+class _Question(NamedTuple):
+    options: list[str]
+    pk: int
+    external_id: str
+    multiple: bool
+    difficulty_hint: float | None
+    group: str
+    text: str
+
+
 def take(project: Project) -> Snapshot:
     with transaction.atomic():
         projects.lock(project)
@@ -47,13 +61,7 @@ def take(project: Project) -> Snapshot:
 
     columns = _answer_columns(project, last_batch, windows)
     # Read after the answers, so that every answer's question and worker is among them.
-    questions: list[Any] = list(
-        Question.objects.of(project)
-        .order_by("external_id")
-        .values_list(
-            "pk", "external_id", "options", "multiple", "difficulty_hint", "group", "text", named=True
-        )
-    )
+    questions = _questions(project)
     answered = Answer.objects.filter(project=project).values("worker")
     workers = dict(Worker.objects.filter(pk__in=answered).values_list("pk", "external_id"))
     names = {each.pk: each.external_id for each in questions}
@@ -91,6 +99,14 @@ def known_options(question: Any) -> list[str]:
     return [] if question.multiple else question.options
 
 
+def _questions(project: Project) -> list[_Question]:
+    options = cache(json.loads)  # Most questions have the same ones.
+    rows = Question.objects.of(project).values_list(Cast("options", TextField()), *_Question._fields[1:])
+    return sorted(
+        (_Question(options(listed), *rest) for listed, *rest in rows), key=attrgetter("external_id")
+    )
+
+
 def _answer_columns(project: Project, last_batch: int, windows: dict[int, int]) -> dict[str, Any]:
     stored = Answer.objects.of(project).filter(batch__lte=last_batch)
     rows: Iterator[Any] = stored.values_list(
@@ -110,7 +126,7 @@ def _answer_columns(project: Project, last_batch: int, windows: dict[int, int]) 
     return columns
 
 
-def _prior(project: Project, questions: list[Any]) -> dict[str, tuple[float, float]]:
+def _prior(project: Project, questions: list[_Question]) -> dict[str, tuple[float, float]]:
     """Each question's likely difficulty, going by what the last run learned of hints, groups and texts."""
     if not any(q.difficulty_hint is not None or q.group or (q.text and q.options) for q in questions):
         return {}

@@ -22,7 +22,7 @@ class Opening(models.Model):
         PRACTICE = "practice"
 
     question = models.OneToOneField(Question, models.CASCADE, primary_key=True, related_name="opening")
-    project = models.ForeignKey(Project, models.CASCADE, related_name="openings")
+    project = models.ForeignKey(Project, models.CASCADE, related_name="openings", db_index=False)
     kind = models.CharField(max_length=10, choices=Kind)
     shuffle = models.FloatField(help_text="Random, so that the order of upload shows nowhere.")
     options = models.PositiveIntegerField()
