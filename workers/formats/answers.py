@@ -62,6 +62,8 @@ def read_answers(source: Source, *, gold: Source | None = None, layout: Layout |
         cast.columns[column] = coded(cast.columns[column])
     report, name = cast.report, cast.report.name
     frame = _standing(pl.DataFrame(cast.columns), report)
+    if "source_id" not in frame.columns:
+        frame = frame.with_columns(source_id=pl.lit(""))
     questions, labels = _names(frame, "question"), _names(frame, "label")
     several = any(len(split_choices(label)) > 1 for label in labels)
     offered = [*labels, *layout.options]

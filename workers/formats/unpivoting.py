@@ -35,7 +35,7 @@ _ONLY_CHOICES = "crowdqc compares choices among options, so it cannot score that
 @dataclass(frozen=True)
 class Gathered:
     columns: dict[str, pl.Series]
-    """Every answer, repeats included. Putting them in a frame would copy the text."""
+    """Every answer, repeats included, with `source_id` only if there are any. A frame would copy the text."""
     unanswered: list[str]
     """Questions whose labels were all empty."""
     keys: list[tuple[str, str]]
@@ -85,9 +85,8 @@ def gather(export: Export, slots: Sequence[Slot], layout: Layout) -> Gathered:
     passed = _pairs(long, "label", pl.col("passed") & (pl.col("gold") != "")) if export.missed else []
     shown = _pairs(long, "text", pl.col("text") != "") if _text_column(export, slots) else []
     texts = dict(sorted(shown, reverse=True))
-    answers = {name: frame[name] for name in (*NAMES, "seconds", "submitted_at", "source_id")} | {
-        "row": frame[ROW]
-    }
+    kept = [*NAMES, "seconds", "submitted_at", *(["source_id"] if export.answer_id else [])]
+    answers = {name: frame[name] for name in kept} | {"row": frame[ROW]}
     unanswered = sorted(blank.difference(frame["question"].unique())) if blank else []
     return Gathered(answers, unanswered, keys, passed, separator, _banned(frame), texts, report)
 
