@@ -137,7 +137,6 @@ def submit(assignment: Assignment, replies: Sequence[Reply]) -> Receipt:
         projects.share(project, worker)
         given = _matched(assignment, _hold(assignment.question_ids), replies)
         settings, run, verdict, place, open_hit = profiles.situation(project, worker)
-        policy, now = settings.policy, timezone.now()
         if assignment != open_hit and assignment not in _lapsed(project.pk, worker.pk):
             assignment.refresh_from_db()
             _require_same(assignment, given)
@@ -147,10 +146,11 @@ def submit(assignment: Assignment, replies: Sequence[Reply]) -> Receipt:
         votes = [submissions.Given(each, reply.label or "", reply.seconds) for each, reply in given.items()]
         sql.rows(_RELEASE, worker=worker.pk, ids=[pk for pk in ids if pk not in skipped])
         if skipped:
-            Lease.objects.filter(worker=worker, question__in=skipped).update(skipped=True, expires_at=now)
-        submission = submissions.record(run, worker, verdict, votes, now)
-        assignment.batch = submission.batch
-        openings.refresh(project, ids, policy)
+            leases = Lease.objects.filter(worker=worker, question__in=skipped)
+            leases.update(skipped=True, expires_at=timezone.now())
+        submission = submissions.record(run, worker, verdict, votes)
+        assignment.batch, now = submission.batch, submission.batch.created_at
+        openings.refresh(project, ids, settings.policy)
 
         gold = set(submission.gold)
         assignment.status, assignment.submitted_at = Status.SUBMITTED, now
@@ -164,7 +164,7 @@ def submit(assignment: Assignment, replies: Sequence[Reply]) -> Receipt:
         profiles.follow_window(verdict, place)
         place.skips += len(skipped)
         place.gold_skips += len(gold.intersection(skipped))
-        place.review = reviews.reason(policy, verdict, place)
+        place.review = reviews.reason(settings.policy, verdict, place)
         place.last_submitted_at = now
         _save(place, _COUNTED)
     return Receipt(assignment, verdict, repeat=False)

@@ -113,7 +113,7 @@ def _refresh_later(project: Project) -> None:
 
 
 def refresh(project: Project, question_ids: Sequence[int], policy: RoutingPolicy) -> None:
-    """Open or close these questions, and announce finished labels. The caller holds the lock."""
+    """Open or close these questions, and announce finished labels. The caller holds them or their project."""
     moved, finished, withdrawn = _changes(project, question_ids, policy)
     if withdrawn:
         Opening.objects.filter(pk__in=withdrawn).delete()

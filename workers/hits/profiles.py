@@ -23,8 +23,9 @@ class Situation(NamedTuple):
 
 
 def situation(project: Project, worker: Worker) -> Situation:
-    """What every HIT starts from, in one query."""
+    """What every HIT starts from, in one query. It also refreshes `project`."""
     [found] = _situation(project.pk, worker.pk)
+    vars(project).update({each.attname: vars(found)[each.attname] for each in Project._meta.concrete_fields})
     run = getattr(found, "run", None) or Run(project=project, current=True, **vars(project.policy))
     run.project = project
     return Situation(

@@ -27,7 +27,7 @@ def insert(
     unique: Sequence[str] = (),
     update: Sequence[str] = (),
 ) -> int:
-    """Insert rows given as columns of plain Python values, and return how many were written.
+    """Insert rows given as columns of plain, finite Python values, and return how many were written.
 
     `same` holds values that all rows share; fields named in neither take their defaults. A row that
     clashes on the `unique` fields has its `update` fields overwritten or, with none, is skipped.

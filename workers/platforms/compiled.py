@@ -24,18 +24,18 @@ def query(build: Callable[Arguments, "QuerySet[Any, Row]"]) -> Callable[Argument
     """Turn a function that returns a queryset of objects or a `values_list` into one that returns its rows.
 
     The function is called once, with stand-ins, so it may do nothing with its arguments but filter by them.
-    They are plain values, never None, or lists of ids for `among`, and are given by position.
+    They are plain values, never None, or lists of ids for `among`.
     """
-    slots: Any = [_Slot(place) for place, _ in enumerate(inspect.signature(build).parameters)]
+    names = list(inspect.signature(build).parameters)
 
     @cache
     def built(vendor: str) -> _Built:
-        return _Built(build(*slots))  # type: ignore[call-arg]
+        return _Built(build(*map(_Slot, names)))  # type: ignore[call-arg, arg-type]
 
     @wraps(build)
     def run(*args: Arguments.args, **kwargs: Arguments.kwargs) -> list[Row]:
         database = get_connection()
-        return built(database.vendor).rows(args, database)
+        return built(database.vendor).rows(dict(zip(names, args, strict=False), **kwargs), database)
 
     return run
 
@@ -59,9 +59,9 @@ class _Built:
             described: Any = compiler.klass_info, compiler.select, DEFAULT_DB_ALIAS
             self.related = get_related_populators(*described)
 
-    def rows(self, arguments: Sequence[Any], database: BaseDatabaseWrapper) -> list[Any]:
+    def rows(self, arguments: Mapping[str, Any], database: BaseDatabaseWrapper) -> list[Any]:
         values = [
-            adapted(arguments[each.place], database) if type(each) is _Slot else each
+            adapted(arguments[each.name], database) if type(each) is _Slot else each
             for each in self.parameters
         ]
         found: list[Any] = list(map(list, fetch(self.sql, values, database)))
@@ -153,9 +153,9 @@ def _columns(fields: Iterable[Any], database: BaseDatabaseWrapper) -> list[str]:
 
 
 class _Slot(Expression):
-    def __init__(self, place: int) -> None:
+    def __init__(self, name: str) -> None:
         super().__init__(BigIntegerField())
-        self.place = place
+        self.name = name
 
     def as_sql(self, compiler: Any, connection: Any) -> Any:
         return "%s", (self,)

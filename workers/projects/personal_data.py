@@ -40,8 +40,7 @@ def export(worker: Worker, actor: Actor) -> dict[str, Any]:
 def erase(worker: Worker, actor: Actor, reason: str = "") -> None:
     """Remove the worker and their work for good, and screen their projects again without it."""
     answered: dict[int, list[int]] = {}
-    for project in worker.platform.projects.order_by("pk"):
-        projects.lock(project)
+    projects.lock_all(worker.platform_id)
     for project_id, question_id in worker.answers.values_list("project", "question"):
         answered.setdefault(project_id, []).append(question_id)
     _forget_name(worker)

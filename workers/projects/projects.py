@@ -16,7 +16,7 @@ from workers.projects.models import Project, Worker
 _DECIDES_VERDICTS = {"method", "required_accuracy", "exclude_above", "automatic_enforcement", "scale"}
 
 # The kinds of PostgreSQL's advisory locks, in the order of taking them, and far from a host's own.
-_PROJECT, _WORKER, _LEASES = range(0x63716301, 0x63716304)
+_PLATFORM, _PROJECT, _WORKER, _LEASES = range(0x63716300, 0x63716304)
 
 
 @transaction.atomic
@@ -40,7 +40,12 @@ def create(platform: Platform, name: str, actor: Actor, slug: str = "", **fields
 
 def lock(project: Project) -> None:
     """Hold the project until the transaction ends. Whatever writes to it starts here, or with `share`."""
-    _take(("", _PROJECT, project.pk))
+    _take(("_shared", _PLATFORM, project.platform_id), ("", _PROJECT, project.pk))
+
+
+def lock_all(platform_id: int) -> None:
+    """`lock` for every project of a platform, however many it has."""
+    _take(("", _PLATFORM, platform_id))
 
 
 def share(project: Project, worker: Worker | None = None) -> None:
@@ -48,7 +53,8 @@ def share(project: Project, worker: Worker | None = None) -> None:
 
     Never follow it with `lock`: two transactions that did would deadlock.
     """
-    _take(("_shared", _PROJECT, project.pk), *([("", _WORKER, worker.pk)] if worker else []))
+    held = [("", _WORKER, worker.pk)] if worker else []
+    _take(("_shared", _PLATFORM, project.platform_id), ("_shared", _PROJECT, project.pk), *held)
 
 
 def hold_leases(project: Project) -> None:

@@ -45,14 +45,14 @@ def screen_project(attempt: jobs.Attempt, project_id: int) -> dict[str, Any] | N
     draft = _Draft(taken, screening)
     draft.write_estimates(attempt)
     # Most of the catching up is done before taking the lock, so that workers wait only for the rest.
-    draft.catch_up()
+    draft.catch_up(attempt)
     draft.note_label_changes()
     for _ in range(MOST_ROUNDS_OF_CATCHING_UP):
-        if draft.catch_up() <= SUBMISSIONS_LEFT_FOR_THE_LOCK:
+        if draft.catch_up(attempt) <= SUBMISSIONS_LEFT_FOR_THE_LOCK:
             break
     with attempt.writing():
         projects.lock(project)
-        draft.catch_up()
+        draft.catch_up(attempt)
         draft.publish()
     _prune(taken.run)
     return {"workers": len(draft.evidence), "answers": len(taken.answers)}
@@ -93,7 +93,7 @@ class _Draft:
         if len(ids) > ROWS_PER_TRANSACTION:
             planner.follow_column(Estimate, "run_id")
 
-    def catch_up(self) -> int:
+    def catch_up(self, attempt: jobs.Attempt) -> int:
         """Absorb and count the submissions since the snapshot, which publishing would otherwise forget."""
         late = self.project.batches.filter(kind=Batch.Kind.SUBMISSION, pk__gt=self.last_batch)
         batches = list(late.order_by("pk").values_list("pk", flat=True))
@@ -109,7 +109,8 @@ class _Draft:
                 newcomer = {"name": name, "state": b"", "answers": 0, "gold_answers": 0}
                 before, ruling = self.evidence.get(worker, newcomer), self.taken.rulings.get(worker, "")
                 self.evidence[worker] = tally.absorb(before, ruling, given)
-            tally.save()
+            with attempt.writing():
+                tally.save()
             self.last_batch = some[-1]
             self.live_answers += len(rows)
         return len(batches)

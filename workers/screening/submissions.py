@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from datetime import datetime
 from typing import Any, NamedTuple
 
 from django.db.models import FilteredRelation, OuterRef, Q, QuerySet, Subquery
@@ -34,9 +33,7 @@ class Submission:
     """Those of the questions given that are gold."""
 
 
-def record(
-    run: Run, worker: Worker, verdict: Verdict, given: Sequence[Given], submitted_at: datetime
-) -> Submission:
+def record(run: Run, worker: Worker, verdict: Verdict, given: Sequence[Given]) -> Submission:
     """Store the answers, and update the worker's verdict and the questions' labels.
 
     The caller holds the worker and the questions, and has since read the current run and the verdict; either
@@ -49,7 +46,10 @@ def record(
     if verdict.pk is None:
         compiled.create(verdict)
     tally = Tally(run, [each.question.pk for each in given], worker.pk)
-    if taken := {(each.question.pk, worker.pk) for each in given if each.label} & tally.answered:
+    taken = {
+        (each.question.pk, worker.pk) for each in given if each.label and each.question.pk in tally.answered
+    }
+    if taken:
         taken -= answers.claim(project, taken)
     given = [each for each in given if each.label and (each.question.pk, worker.pk) not in taken]
     if given:
@@ -57,7 +57,7 @@ def record(
         evidence = tally.absorb(before | {"name": worker.external_id}, verdict.ruling, given)
         tally.save()
 
-    # The count holds the run's row, so from here submissions take turns, and batches commit in order of id.
+    # The count holds the run's row: from here submissions take turns, and commit in order of id and time.
     runs.count_live_answers(run, len(given))
     batch = Batch(project=project, kind=Batch.Kind.SUBMISSION)
     compiled.create(batch)
@@ -67,7 +67,7 @@ def record(
         bulk.insert(
             Answer,
             {"question_id": [each.pk for each in questions], "label": labels, "seconds": seconds},
-            same | {"submitted_at": submitted_at},
+            same | {"submitted_at": batch.created_at},
         )
         verdicts.update(project, verdict, evidence)
     return Submission(batch, len(given), tally.keys.keys())
@@ -80,7 +80,7 @@ class Tally:
         self.run = run
         found = _known(question_ids, run.pk or 0, worker_id)
         self.keys = {pk: accepted for pk, accepted, *_ in found if accepted is not None}
-        self.answered = {(pk, worker_id) for pk, _, answered, *_ in found if answered}
+        self.answered = {pk for pk, _, answered, *_ in found if answered}
         self.states = {pk: bytes(state) for pk, *_, state, _, _ in found if state is not None}
         self.priors = {pk: (mean, sd) for pk, *_, mean, sd in found if mean is not None}
         self.changed: dict[int, tuple[Any, ...]] = {}

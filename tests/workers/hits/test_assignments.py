@@ -235,3 +235,19 @@ def test_what_is_left_of_a_lapsed_hit_comes_back_and_is_paid_once(project):
     assert sorted(names(rest)) == ["q1", "q2", "q3", "q4", "q5"]
     assert (answer(rest).assignment.answers, answer(lapsed).assignment.answers) == (5, 1)
     assert not project.openings.filter(wanted__gt=0).exists()
+
+
+def test_a_pause_holds_for_a_request_that_read_the_project_before_it(project):
+    stock(project)
+    type(project).objects.update(paused=True)
+    assert ask(project, "ann").why == "paused"
+
+
+def test_a_floor_refuses_nobody_while_there_are_new_questions_easy_enough(project):
+    stock(project, work=1000, success_floor=0.85)
+    rows = list(project.openings.all())
+    for number, row in enumerate(rows):
+        row.difficulty = number // 100 * 0.1 - 1.4
+    project.openings.bulk_update(rows, ["difficulty"])
+    rule(project, "ann", "redirect").update(mixture_ability=1.0, mixture_ability_se=0.4)
+    assert len(ask(project, "ann").assignment.question_ids) == 20

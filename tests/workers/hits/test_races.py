@@ -112,3 +112,10 @@ def test_a_hit_is_handed_out_while_another_is_being_submitted(project):
             handed_out.set()
 
     assert race(act)[0]
+
+
+def test_hits_are_timed_in_the_order_that_they_commit_so_that_polling_by_time_misses_none(project):
+    stock(project, work=200, hit_size=5)
+    race(lambda number: answer(ask(project, f"w{number}").assignment))
+    times = list(Assignment.objects.order_by("batch").values_list("submitted_at", flat=True))
+    assert times == sorted(times)

@@ -1,7 +1,6 @@
 import json
 
 import pytest
-from django.utils import timezone
 
 from tests import crowds, uploads
 from workers.hits import profiles
@@ -22,7 +21,7 @@ def submit(project, name, label="option 1", count=20):
     worker = Worker.objects.get(pk=names.worker_ids(project.platform_id, [name])[name])
     given = [submissions.Given(each, label) for each in project.questions.order_by("pk")[:count]]
     _, run, verdict, *_ = profiles.situation(project, worker)
-    submissions.record(run, worker, verdict, given, timezone.now())
+    submissions.record(run, worker, verdict, given)
     return verdict
 
 

@@ -6,6 +6,7 @@ from functools import wraps
 from typing import Any
 from urllib.parse import urlsplit
 
+from django.db import transaction
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase, HttpResponseRedirect
 from django.shortcuts import render
 from django.templatetags.static import static
@@ -66,6 +67,7 @@ def public_page(view: View) -> View:
     No cookie grants anything here, so there is no request to forge.
     """
 
+    @transaction.non_atomic_requests  # A host's ATOMIC_REQUESTS would take a HIT's locks out of order.
     @wraps(view)
     def guarded(request: HttpRequest, **captured: Any) -> HttpResponseBase:
         try:

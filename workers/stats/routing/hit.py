@@ -7,6 +7,7 @@ import numpy as np
 
 from workers.stats.answers import Codes, Floats
 from workers.stats.routing.candidates import Candidates, GoldCandidates
+from workers.stats.routing.difficulty import SPREAD
 from workers.stats.routing.gold import choose_gold
 from workers.stats.routing.policy import RoutingPolicy
 from workers.stats.routing.profile import Profile, difficulty_for, gold_share, success_chance
@@ -47,6 +48,10 @@ class Plan:
 def plan_hit(policy: RoutingPolicy, profile: Profile, options: float) -> Plan:
     """`options` is the usual number of options in the project's questions."""
     target = difficulty_for(profile, _aim(policy, profile), options, _TYPICAL_DIFFICULTY_SE)
+    floored = profile.is_redirected and policy.success_floor > 0
+    if floored:
+        # Or else the floor could refuse every new question near the target, since so little is known of them.
+        target = min(target, difficulty_for(profile, policy.success_floor, options, SPREAD))
     # Passing over hard questions flatters a worker's ability, which would bring them still harder ones.
     target -= _EASED_BY_SKIPS * profile.skips / max(profile.answers + profile.skips, policy.hit_size)
     target = min(target, _HARDEST, math.inf if profile.ceiling is None else profile.ceiling)
@@ -54,7 +59,7 @@ def plan_hit(policy: RoutingPolicy, profile: Profile, options: float) -> Plan:
     # Only the easiest gold takes a large sample to find, and new questions are ranked by nearness alone.
     any_gold = profile.track == "retain" and not profile.is_suspect and profile.ceiling is None
     gold_reach = max(_GOLD_REACH, reach) // (_REACH_IN_HITS if any_gold else 1)
-    return Plan(target, profile.ceiling, reach, policy.hit_size, gold_reach)
+    return Plan(target, profile.ceiling, reach, reach if floored else policy.hit_size, gold_reach)
 
 
 def compose_hit(
