@@ -137,7 +137,7 @@ def _prior(project: Project, questions: list[_Question]) -> dict[str, tuple[floa
         [last.get(each.pk, (0, SPREAD, np.nan, np.nan)) for each in questions]
     ).T
     prior = difficulty_prior(
-        [each.difficulty_hint for each in questions],
+        np.array([each.difficulty_hint for each in questions], dtype=float),
         [each.group for each in questions],
         [each.text for each in questions],
         prior=Difficulties(before, before_sd),
