@@ -82,7 +82,8 @@ def question_table(
         for theirs, ours in zip(calibration.flags, joined(named), strict=True)
     ]
     log_wrong, log_gain, strength, log_seconds = fit.log_wrong, fit.log_gain, fit.strength, crowd.log_seconds
-    set_aside, names = health.suspect & (not crowd.keys_in_doubt), answers.labels
+    set_aside = health.suspect & (not crowd.keys_in_doubt)
+    names = np.array([*answers.labels, ""], dtype=object)  # The last is `REST`'s.
 
     @cache
     def columns() -> tuple[list[tuple], Grid, list[str]]:
@@ -92,7 +93,7 @@ def question_table(
         rasch = calibration.difficulty, calibration.difficulty_se
         heads = first, stop, count, options, set_aside, *rasch, log_seconds, found.votes
         rows = list(zip(*(each.tolist() for each in heads), strict=True))
-        return rows, log_gain + column(found.pooling), [names[each] for each in choices.label.tolist()]
+        return rows, log_gain + column(found.pooling), names[choices.label].tolist()
 
     def pack(i: int) -> bytes:
         rows, pooled, spelled = columns()
@@ -116,9 +117,7 @@ def question_table(
             likely_label=likely[i],
         ).to_bytes()
 
-    likely = np.array([*names, ""], dtype=object)[
-        np.where(health.suspect, choices.label[health.rival], REST)
-    ].tolist()
+    likely = names[np.where(health.suspect, choices.label[health.rival], REST)].tolist()
     by_mixture = policy.method == "mixture"
     return QuestionTable(
         question=answers.questions,

@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 
 from tests.answer_sets import by_question, by_worker, codes, from_rows, gold_of, joined_by, project, rows_of
 from workers.simulation.crowds import ability_for, make_crowd, simulate_project
+from workers.stats.answers import Answers
 from workers.stats.policy import CLEARED, METHODS, Policy
 from workers.stats.screening import screen
 
@@ -145,6 +146,11 @@ def test_with_one_worker_or_one_question_little_is_known(rows):
     found = screen(from_rows(rows))
     assert "little_known" in codes(found)
     assert set(found.workers.verdict) <= {"probation"}
+
+
+def test_questions_with_no_labels_at_all_have_empty_states():
+    found = screen(Answers.from_columns([], [], [], options={"q": []}))
+    assert (list(found.questions.state), list(found.labels.label)) == ([b""], [""])
 
 
 def test_options_that_nobody_chose_make_a_right_answer_stronger_evidence():

@@ -56,7 +56,7 @@ class Migration(migrations.Migration):
                 (
                     "target_confidence",
                     models.FloatField(
-                        default=0.9,
+                        default=0.91,
                         help_text="Higher gives better labels and costs more votes.",
                         verbose_name="confidence that closes a question",
                     ),

@@ -18,7 +18,7 @@ class RoutingPolicy:
     """Votes that a question gets however sure its label is."""
     max_overlap: int = 10
     """Votes after which a question closes however unsure its label is."""
-    target_confidence: float = 0.90
+    target_confidence: float = 0.91
     """The confidence in its label at which a question closes."""
     first_gold_share: float = 0.40
     """The share of gold in a newcomer's HIT."""
