@@ -105,6 +105,7 @@ def _summary(plan: plans.Plan) -> dict[str, Any]:
         summary["report"] = asdict(plan.answers.report)
         summary["labels"], summary["label_count"] = counts.head(8).rows(), len(counts)
         summary["scale"] = plan.answers.scale
+        summary["question_count"] = plan.answers.report.questions
         summary["answers"] = [
             {"question": question, "worker": worker, "label": label, "gold": plan.gold.get(question, ())}
             for _, question, worker, label in sorted(first.rows())
@@ -112,7 +113,8 @@ def _summary(plan: plans.Plan) -> dict[str, Any]:
     elif not plan.uploaded_questions:
         summary["first_keys"] = list(plan.gold.items())[:SAMPLE_ROWS]
     if plan.uploaded_questions:
-        summary["question_count"] = len(plan.uploaded_questions)
+        answered = plan.answers.names("question") if plan.answers else []
+        summary["question_count"] = len({*answered, *(row.id for row in plan.uploaded_questions)})
         summary["questions"] = [asdict(row) for row in plan.uploaded_questions[:SAMPLE_ROWS]]
     return summary
 

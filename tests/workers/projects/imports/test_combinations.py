@@ -1,0 +1,49 @@
+"""Every mix of files through the pages, and imports that overlap."""
+
+from itertools import combinations
+
+import pytest
+
+from tests.uploads import preview
+from workers.projects.admin import pages
+from workers.projects.models import Answer
+
+HEAD = "task,worker,label\n"
+FILES = {
+    "answers": HEAD + "1,ann,yes\n1,bo,no\n2,ann,no\n",
+    "gold": "task,label\n1,yes\n",
+    "questions": "id,text,options,gold\n2,Two?,yes|no,\n3,Three?,yes|no,no\n",
+}
+NAMED = {"answers": {"1", "2"}, "gold": {"1"}, "questions": {"2", "3"}}
+MIXES = [mix for size in (1, 2, 3) for mix in combinations(FILES, size)]
+
+
+def question_names(project):
+    return set(project.questions.values_list("external_id", flat=True))
+
+
+@pytest.mark.parametrize("mix", MIXES, ids="+".join)
+def test_any_mix_of_files_is_previewed_imported_and_undone(operator, project, run_jobs, mix):
+    contents = {kind: FILES[kind] for kind in mix}
+    if mix == ("gold", "questions"):
+        contents["questions"] += "1,One?,yes|no,\n"
+    named = set().union(*(NAMED[kind] for kind in mix))
+    upload = preview(operator, project, **contents)
+    address, undoing = upload.get_absolute_url(), pages.url("import_undo", project, upload.pk)
+    shown = operator.get(address).text
+    assert 'name="import"' in shown
+    assert (f"<strong>{len(named)}</strong>questions" in shown) == (mix != ("gold",))
+
+    assert "Importing" in operator.post(address, {"import": ""}, follow=True).text
+    run_jobs()
+    assert "<strong>Stored " in operator.get(address).text
+    assert upload.name in operator.get(pages.url("imports", project)).text
+    assert question_names(project) == named
+    assert Answer.objects.count() == 3 * ("answers" in mix)
+    assert project.gold.count() == ("gold" in mix) + ("questions" in mix)
+
+    assert "This takes back" in operator.get(undoing).text
+    assert "Being undone" in operator.post(undoing, follow=True).text
+    run_jobs()
+    assert "This import was undone" in operator.get(address).text
+    assert (question_names(project), Answer.objects.count()) == (set(), 0)
