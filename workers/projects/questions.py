@@ -48,8 +48,8 @@ def store(project: Project, rows: Sequence[QuestionRow], actor: Actor, batch_id:
         if (changes := {each: [old[each], new] for each, new in after[name].items() if old[each] != new})
     }
     created = [name for name in after if name not in before]
-    # An edit from elsewhere adopts a question, so that undoing the import that made it leaves it be.
-    makers = {name: batch_id if before[name]["first_batch"] == batch_id else None for name in edits}
+    # An edit by hand or by the API adopts a question, so that undoing the import that made it leaves it be.
+    makers = {name: before[name]["first_batch"] if batch_id else None for name in edits}
     write(
         project,
         {name: after[name] | {"first_batch": makers.get(name, batch_id)} for name in [*created, *edits]},

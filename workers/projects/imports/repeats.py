@@ -10,6 +10,7 @@ from io import BytesIO
 from typing import Any
 
 import polars as pl
+from django.db.models import Exists, OuterRef, QuerySet
 
 from workers.platforms import bulk, jobs
 from workers.projects import projects, signals
@@ -46,10 +47,20 @@ def hand_over_answers(attempt: jobs.Attempt, upload: Import) -> None:
                     _move(upload, heir, part.join(pairs, "pk").drop("pk").to_dict(as_series=False))
 
 
-def hand_over_questions(upload: Import) -> None:
-    """Likewise with the questions that it made and the keys that it set. The caller holds the project."""
-    keys = upload.replaced["gold"]
+def hand_over_answered(attempt: jobs.Attempt, upload: Import) -> None:
+    """Give each question that it made to the first other import with an answer to it. Safe to repeat."""
     made = upload.project.questions.filter(first_batch=upload.batch_id)
+    for heir in _others(upload):
+        answered = Exists(Answer.objects.filter(question=OuterRef("pk"), batch=heir.batch_id))
+        for some in bulk.slices(list(made.filter(answered).values_list("pk", flat=True))):
+            with attempt.writing():
+                projects.lock(upload.project)
+                made.filter(pk__in=some).update(first_batch=heir.batch_id)
+
+
+def hand_over_questions(upload: Import) -> None:
+    """Pass on the keys that it set, and its questions that others describe. The caller holds the project."""
+    keys = upload.replaced["gold"]
     for heir in _later(upload):
         repeated = heir.replaced["repeated"]
         # Its own change of a key started from this import's, which is about to go.
@@ -57,14 +68,21 @@ def hand_over_questions(upload: Import) -> None:
             if heir.replaced["gold"][name][0] == keys[name][1]:
                 heir.replaced["gold"][name][0] = keys.pop(name)[0]
         heir.replaced["gold"] |= {name: keys.pop(name) for name in repeated["gold"] if name in keys}
-        for some in bulk.slices([*repeated["questions"], *heir.replaced["gold"]]):
-            made.filter(external_id__in=some).update(first_batch=heir.batch_id)
         heir.change(replaced=heir.replaced, outcome=heir.outcome | {"gold": len(heir.replaced["gold"])})
+    # Earlier imports too: it may itself have been handed a question that they name.
+    made = upload.project.questions.filter(first_batch=upload.batch_id)
+    for heir in _others(upload):
+        for some in bulk.slices([*heir.replaced["repeated"]["questions"], *heir.replaced["gold"]]):
+            made.filter(external_id__in=some).update(first_batch=heir.batch_id)
+
+
+def _others(upload: Import) -> QuerySet[Import]:
+    """The imports that stand, oldest first. `upload` is being undone, so it is not among them."""
+    return upload.project.imports.filter(state=Import.State.STORED).order_by("batch")
 
 
 def _later(upload: Import) -> list[Import]:
-    stored = upload.project.imports.filter(state=Import.State.STORED)
-    return list(stored.filter(batch__gt=upload.batch_id).order_by("batch"))
+    return list(_others(upload).filter(batch__gt=upload.batch_id))
 
 
 def _move(upload: Import, heir: Import, columns: dict[str, list[Any]]) -> None:
@@ -75,9 +93,6 @@ def _move(upload: Import, heir: Import, columns: dict[str, list[Any]]) -> None:
     same = {"project_id": project.pk, "batch_id": heir.batch_id}
     moved = bulk.insert(
         Answer, columns, same, unique=["question_id", "worker_id"], update=[*_OWN, "batch_id"]
-    )
-    project.questions.filter(pk__in=question_ids, first_batch=upload.batch_id).update(
-        first_batch=heir.batch_id
     )
     heir.change(outcome=heir.outcome | {"answers": heir.outcome["answers"] + moved})
     signals.answers_changed.send(Project, project=project, question_ids=question_ids)

@@ -22,6 +22,7 @@ def undo(attempt: jobs.Attempt, upload: Import, actor: Actor) -> None:
     project = upload.project
     if upload.batch and not upload.batch.hidden:
         repeats.hand_over_answers(attempt, upload)
+        repeats.hand_over_answered(attempt, upload)
         answered = Answer.objects.filter(batch=upload.batch).values_list("question_id", flat=True)
         question_ids = list(answered.distinct())
         made = project.questions.filter(first_batch=upload.batch.pk)

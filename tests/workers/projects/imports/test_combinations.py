@@ -1,10 +1,10 @@
 """Every mix of files through the pages, and imports that overlap."""
 
-from itertools import combinations
+from itertools import combinations, permutations
 
 import pytest
 
-from tests.uploads import preview
+from tests.uploads import preview, store, undo
 from workers.projects.admin import pages
 from workers.projects.models import Answer
 
@@ -47,3 +47,34 @@ def test_any_mix_of_files_is_previewed_imported_and_undone(operator, project, ru
     run_jobs()
     assert "This import was undone" in operator.get(address).text
     assert (question_names(project), Answer.objects.count()) == (set(), 0)
+
+
+OVERLAPS = {
+    "gold that the others answer": [
+        {"answers": HEAD + "1,ann,yes\n", "gold": "task,label\n1,yes\n2,yes\n"},
+        {"answers": HEAD + "1,ann,yes\n2,ann,yes\n"},
+    ],
+    "texts for answered questions": [{"answers": FILES["answers"]}, {"questions": "id,text\n1,One?\n"}],
+    "a repeat after other workers' answers": [
+        {"answers": HEAD + "1,ann,yes\n"},
+        {"answers": HEAD + "1,bo,yes\n"},
+        {"answers": HEAD + "1,ann,yes\n"},
+    ],
+    "a repeat after a key": [
+        {"answers": FILES["answers"]},
+        {"gold": FILES["gold"]},
+        {"answers": FILES["answers"]},
+    ],
+}
+
+
+@pytest.mark.parametrize(
+    ("case", "order"),
+    [(case, order) for case in OVERLAPS for order in permutations(range(len(OVERLAPS[case])))],
+)
+def test_a_question_goes_with_the_last_import_that_names_it(operator, project, case, order):
+    left = {n: store(operator, project, **contents) for n, contents in enumerate(OVERLAPS[case])}
+    for undone in order:
+        undo(operator, left.pop(undone))
+        rows = [row for n in left for text in OVERLAPS[case][n].values() for row in text.splitlines()[1:]]
+        assert question_names(project) == {row.split(",")[0] for row in rows}
