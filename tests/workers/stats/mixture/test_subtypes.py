@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from scipy.special import expit, logit
 
 from tests.answer_sets import from_rows, project
 from workers.stats.aggregation import aggregate
@@ -25,6 +26,19 @@ def divided(crowd, questions=1500):
     return rows, np.where(yes[:, 0], "yes", "no")
 
 
+def cautious(workers, classes, spread, questions=4000):
+    """Rows and their truth. Everybody misses the rare classes half the time, and errs independently."""
+    rng = np.random.default_rng(0)
+    truth = (rng.random(questions) < 0.3) * rng.integers(1, classes, questions)
+    rates = np.column_stack([rng.uniform(0.95, 0.99, workers), rng.uniform(0.35, 0.55, workers)])
+    asked = rng.random((questions, workers)).argsort(axis=1)[:, :5]
+    key, ease = truth[:, None], rng.normal(0, spread, (questions, 1))
+    right = rng.random(asked.shape) < expit(logit(rates[asked, key.clip(max=1)]) + ease)
+    said = np.where(right, key, (key + rng.integers(1, classes, asked.shape)) % classes)
+    rows = [(f"q{q:04}", f"w{asked[q, i]}", str(label)) for (q, i), label in np.ndenumerate(said)]
+    return rows, truth.astype(str)
+
+
 def accuracy(answers, truth, method="default"):
     return np.mean((np.array(aggregate(answers, method).label) == truth)[~answers.is_gold])
 
@@ -33,6 +47,18 @@ def test_two_prolific_workers_who_share_a_mistake_do_not_outvote_the_rest():
     rows, truth = divided(TWO_LENIENT)
     answers = from_rows(rows)
     assert accuracy(answers, truth) > 0.96 > 0.87 > accuracy(answers, truth, "dawid-skene")
+
+
+@pytest.mark.parametrize(
+    ("workers", "classes", "spread", "gold"),
+    [(10, 2, 0, 0), (10, 2, 0, 30), (25, 2, 0, 0), (10, 3, 0, 0), (10, 2, 1, 0)],
+)
+def test_a_shared_bias_with_independent_errors_is_corrected(workers, classes, spread, gold):
+    rows, truth = cautious(workers, classes, spread)
+    answers = from_rows(rows, gold={f"q{q:04}": str(truth[q]) for q in range(gold)})
+    found = accuracy(answers, truth)
+    assert found > accuracy(answers, truth, "dawid-skene") - 0.01
+    assert found > accuracy(answers, truth, "majority") + 0.03
 
 
 def test_gold_shows_when_the_few_are_right_about_what_divides_the_crowd():
