@@ -4,7 +4,7 @@ An answer is stored once, in the batch of the first import that brought it. Each
 table of its own version, by the answer's id, and takes the answer over when the first is undone.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
 from io import BytesIO
 from typing import Any
@@ -34,17 +34,18 @@ def packed(tables: Sequence[pl.DataFrame]) -> bytes:
 def hand_over_answers(attempt: jobs.Attempt, upload: Import) -> None:
     """Give each of the import's answers that a later one repeated to the first that did. Safe to repeat."""
     held = Answer.objects.filter(batch=upload.batch)
-    for heir in _later(upload):
-        if not heir.repeats:
-            continue
-        for part in pl.read_parquet(bytes(heir.repeats)).iter_slices():
+    heirs = {heir: pl.read_parquet(bytes(heir.repeats)) for heir in _later(upload) if heir.repeats}
+    for heir, repeated in heirs.items():
+        for part in repeated.iter_slices():
             attempt.progress(0, f"Keeping the answers that {heir.name} has too")
             with attempt.writing():
                 projects.lock(upload.project)
-                rows = held.filter(pk__in=part["pk"].to_list()).values_list("pk", "question_id", "worker_id")
-                if found := list(rows):
-                    pairs = pl.DataFrame(found, ["pk", "question_id", "worker_id"], orient="row")
-                    _move(upload, heir, part.join(pairs, "pk").drop("pk").to_dict(as_series=False))
+                rows = held.filter(pk__in=part["pk"].to_list())
+                if found := list(rows.values_list("pk", "question_id", "worker_id", "label")):
+                    stored = pl.DataFrame(found, ["pk", "question_id", "worker_id", "old"], orient="row")
+                    moving = part.join(stored, "pk")
+                    _move(upload, heir, moving.drop("pk", "old").to_dict(as_series=False))
+                    _recount_conflicts(heirs, moving.select("pk", "old", new="label"))
 
 
 def hand_over_answered(attempt: jobs.Attempt, upload: Import) -> None:
@@ -94,5 +95,19 @@ def _move(upload: Import, heir: Import, columns: dict[str, list[Any]]) -> None:
     moved = bulk.insert(
         Answer, columns, same, unique=["question_id", "worker_id"], update=[*_OWN, "batch_id"]
     )
-    heir.change(outcome=heir.outcome | {"answers": heir.outcome["answers"] + moved})
+    _add_to_outcome(heir, answers=moved, existing=-moved)
     signals.answers_changed.send(Project, project=project, question_ids=question_ids)
+
+
+def _recount_conflicts(heirs: Mapping[Import, pl.DataFrame], labels: pl.DataFrame) -> None:
+    """Each import counts the stored labels that differ from its own, and these went from `old` to `new`."""
+    for heir, repeated in heirs.items():
+        both = repeated.join(labels, "pk")
+        before, after = (int((both["label"] != both[name]).sum()) for name in ("old", "new"))
+        _add_to_outcome(heir, conflicting=after - before)
+
+
+def _add_to_outcome(upload: Import, **counts: int) -> None:
+    upload.change(
+        outcome=upload.outcome | {name: upload.outcome[name] + more for name, more in counts.items()}
+    )

@@ -7,11 +7,13 @@ from hashlib import sha256
 from pathlib import PurePath
 from typing import Any
 
+import polars as pl
 from django.core.files.uploadedfile import UploadedFile
 from django.db import transaction
 from django.utils import timezone
 
 from workers.formats import columns
+from workers.formats.answers import AnswerFile
 from workers.formats.errors import ChoiceNeeded, InputError, RowErrors, quoted
 from workers.formats.exports import LABEL_STUDIO, TURKLE
 from workers.formats.layout import Layout
@@ -20,6 +22,7 @@ from workers.formats.reading import read_table
 from workers.formats.report import counted
 from workers.formats.sources import Upload, check_size
 from workers.formats.tables import ROW, Table
+from workers.platforms import bulk
 from workers.platforms.audit import Actor
 from workers.platforms.models import Platform
 from workers.projects import projects
@@ -126,6 +129,12 @@ def _advice(project: Project, plan: plans.Plan, layout: Layout) -> Iterator[str]
         yield f"This replaces the stored gold of {which}, and everyone is scored again."
     if not (file := plan.answers):
         return
+    existing, conflicting = _already_stored(project, file)
+    if existing:
+        other = f" For {conflicting:,} of them the file has another label, and the stored one stands."
+        new = counted(len(file.frame) - existing, "new one")
+        text = f"The project already has {existing:,} of these answers, which leaves {new}."
+        yield text + other if conflicting else text
     if not plan.gold and not project.gold.exists():
         yield "There is no gold, so workers can be judged only by how they agree. You can upload gold later."
     labels = file.names("label")
@@ -138,6 +147,25 @@ def _advice(project: Project, plan: plans.Plan, layout: Layout) -> Iterator[str]
                 "The project already has workers with these ids. If this file is from another installation, "
                 "they are other people: give it a source name under “Other details”."
             )
+
+
+def _already_stored(project: Project, file: AnswerFile) -> tuple[int, int]:
+    """How many of the file's answers the project has, and how many of those with another label."""
+    stored, columns = Answer.objects.of(project), ["question", "worker", "label"]
+    if not stored.exists():
+        return 0, 0
+    given = file.frame.select(pl.col(columns).cast(pl.String))
+    questions = project.questions.values_list("pk", flat=True)
+    rows = stored.values_list("question__external_id", "worker__external_id", "label")
+    found = [
+        pl.DataFrame(list(rows.filter(question__in=ids)), dict.fromkeys(columns, pl.String), orient="row")
+        for some in bulk.slices(file.names("question"))
+        if (ids := list(questions.filter(external_id__in=some)))
+    ]
+    if not found:
+        return 0, 0
+    both = given.join(pl.concat(found), ["question", "worker"])
+    return len(both), int((both["label"] != both["label_right"]).sum())
 
 
 def _problem(error: InputError) -> dict[str, Any]:

@@ -78,3 +78,30 @@ def test_a_question_goes_with_the_last_import_that_names_it(operator, project, c
         undo(operator, left.pop(undone))
         rows = [row for n in left for text in OVERLAPS[case][n].values() for row in text.splitlines()[1:]]
         assert question_names(project) == {row.split(",")[0] for row in rows}
+
+
+def test_the_preview_counts_the_answers_that_the_project_already_has(operator, project, platform):
+    def shown(into):
+        upload = preview(operator, into, answers=HEAD + "1,ann,no\n1,bo,no\n2,bo,no\n3,ann,no\n3,bo,no\n")
+        return operator.get(upload.get_absolute_url()).text
+
+    store(operator, project, answers=FILES["answers"])
+    assert "already has 2 of these answers, which leaves 3 new ones. For 1 of them" in shown(project)
+    assert "already has" not in shown(platform.projects.create(name="Other", slug="other"))
+
+
+def test_an_imports_report_follows_the_undoing_of_those_it_repeats(operator, project):
+    def report(upload):
+        upload.refresh_from_db()
+        return [upload.outcome[name] for name in ("answers", "existing", "conflicting")]
+
+    first, second, third = (
+        store(operator, project, answers=HEAD + rows)
+        for rows in ("1,ann,yes\n1,bo,no\n", "1,ann,no\n1,bo,no\n2,bo,no\n", "1,ann,yes\n")
+    )
+    assert (report(second), report(third)) == ([1, 2, 1], [0, 1, 0])
+    undo(operator, first)
+    assert (report(second), report(third)) == ([3, 0, 0], [0, 1, 1])
+    assert "already in the project" not in operator.get(second.get_absolute_url()).text
+    undo(operator, second)
+    assert report(third) == [1, 0, 0]
