@@ -41,7 +41,7 @@ FLAG_TERMS: Mapping[str, Term] = {
     "lucky_guessing": Term("Lucky guessing", "A few right answers to questions far above their ability."),
     "careless": Term("Careless", "A few wrong answers to questions well within their ability."),
     "rushing": Term("Rushing", "Mistakes on easy questions gather near the end of their work."),
-    "random": Term("Random", "Right and wrong answers have nothing to do with difficulty."),
+    "random": Term("Random", "Taken as a whole, their answers look more like guessing than honest work."),
     "constant": Term("Constant", "Gives the same answer over and over."),
     "sleeper": Term("Stopped reading", "Worked honestly at first, then stopped reading."),
     "copying": Term("Copying", "Shares wrong answers with other accounts too often for chance."),

@@ -6,6 +6,7 @@ import pytest
 from django.urls import reverse
 
 from tests import crowds
+from workers.platforms import jobs
 from workers.projects import answers
 from workers.projects.admin.pages import url
 from workers.projects.models import Batch
@@ -102,6 +103,32 @@ def test_the_worker_page_runs_from_easiest_to_hardest_with_the_zone_first(operat
     assert [each.difficulty for each in gold] == sorted(each.difficulty for each in gold)
     assert [each.in_zone for each in gold] == [each.difficulty <= verdict.rasch_ability for each in gold]
     assert sum(each.right for each in gold) / len(gold) == pytest.approx(verdict.gold_accuracy)
+
+
+def test_the_worker_page_tells_the_gold_from_the_checkable_questions_of_the_reason(operator, screened):
+    verdict = screened.verdicts.filter(flags__contains="random", computed_reason__contains="easiest").first()
+    page = operator.get(verdict.get_absolute_url()).text
+    assert "easiest checkable questions" in page
+    assert "the easiest of them need not be gold" in page
+    assert "On gold alone" in page
+    link = re.search(r'href="([^"]*)#others"', page)[1]
+    assert re.search(
+        r'id="others">\s*<h2>.*\s*<details open>', operator.get(verdict.get_absolute_url() + link).text
+    )
+
+
+def test_the_worker_page_warns_that_a_habit_can_look_like_skill(operator, project):
+    simulated = crowds.simulate().answers
+    crowds.fill(project)
+    names = simulated.questions
+    answers.store(project, Batch.Kind.API, names, ["same"] * len(names), [simulated.labels[0]] * len(names))
+    jobs.run_queued()
+    habit, honest = (
+        project.verdicts.get(worker__external_id="same"),
+        project.verdicts.filter(value="retain")[0],
+    )
+    warned = ["need not show skill" in operator.get(each.get_absolute_url()).text for each in (habit, honest)]
+    assert warned == [True, False]
 
 
 def test_the_worker_page_shows_the_labels_that_an_exclusion_changed(operator, screened, actor, run_jobs):

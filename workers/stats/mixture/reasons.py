@@ -139,5 +139,5 @@ def _signs(facts: _Facts) -> str:
         signs.append(f"{_score(facts)}, where guessing gets about {facts.by_chance:.0f}.")
     if facts.easiest >= 3 and facts.easiest_missed >= 2:
         missed = "all" if facts.easiest_missed == facts.easiest else facts.easiest_missed
-        signs.append(f"Missed {missed} of the {facts.easiest} easiest questions.")
+        signs.append(f"Missed {missed} of the {facts.easiest} easiest checkable questions.")
     return " ".join(signs) or f"{_score(facts)}."

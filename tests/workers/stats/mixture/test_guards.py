@@ -106,5 +106,5 @@ def test_a_reason_gives_the_counts_behind_the_verdict():
     ]
     assert by_worker(screen(joined_by(base, rows)), "reason")["x"] == (
         "Got 14 of 60 checkable questions right, where guessing gets about 15. Missed all of the 5 easiest "
-        "questions. The answers do not appear to depend on the questions."
+        "checkable questions. The answers do not appear to depend on the questions."
     )
