@@ -82,11 +82,17 @@ def _about_gold(crowd: Crowd, questions: QuestionTable, held: str) -> Iterator[t
     ease = crowd.fit.ease[crowd.fit.votes.gold]
     easier, harder = uncovered(questions.mixture_difficulty, questions.gold, questions.answers > 0)
     if not len(ease):
+        unanswered = int(np.count_nonzero(questions.gold))
+        advice = (
+            f"The {counted(unanswered, 'gold question')} will count once answered."
+            if unanswered
+            else "Add some gold, most of it easy."
+        )
         yield (
             "no_gold",
             (
                 "No gold questions were answered, so workers are judged only on how they agree with each "
-                "other, and the published methods cannot judge anyone. Add some gold, most of it easy."
+                f"other, and the published methods cannot judge anyone. {advice}"
             ),
         )
     elif not held and np.quantile(ease, 0.9) < 0.3:

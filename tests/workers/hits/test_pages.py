@@ -8,6 +8,7 @@ from django.utils import translation
 from tests.live_work import OPTIONS, TESTER, ask, names, rule, stock, wait, work, worker
 from workers.hits import entry, links, markup, redirection, reports, work_settings
 from workers.hits.models import Assignment, WorkSettings
+from workers.projects.admin import pages
 from workers.projects.models import Answer
 from workers.screening import appeals
 
@@ -73,6 +74,27 @@ def test_answers_survive_a_reload_and_a_lapsed_lease(client, project):
     for _ in range(2):
         assert "Your 2 answers are saved" in text(client.post(third, {"choice": "1"}, follow=True))
     assert sorted(Answer.objects.values_list("label", flat=True)) == ["blue", "green"]
+
+
+def test_a_hit_with_every_question_skipped_is_described_truly(client, operator, project, run_jobs):
+    stock(project, work=20, gold=8)
+    url = client.post(overview(project) + "start/").url
+    while re.search(r"/\d+/$", url):
+        url = client.post(url, {"skip": ""}).url
+    assert "Your HIT is sent, with no answers." in text(client.get(url))
+    run_jobs()
+    assert "1 HIT completed" in text(operator.get(pages.url("live", project)))
+    gold = text(operator.get(pages.url("gold", project)))
+    assert "The 8 gold questions will count once answered." in gold
+    assert "Add some gold" not in gold
+
+
+@pytest.mark.parametrize("price", [0, 1])
+def test_a_question_says_that_a_skip_is_unpaid_if_answers_are_paid(client, operator, project, price):
+    stock(project, price_per_answer=price)
+    asked = client.post(overview(project) + "start/", follow=True)
+    previewed = operator.get(pages.url("preview", project), follow=True)
+    assert ["it is not paid" in text(page) for page in (asked, previewed)] == [bool(price)] * 2
 
 
 def test_sending_leads_first_to_a_question_that_was_passed_over(client, project):

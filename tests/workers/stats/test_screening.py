@@ -130,6 +130,7 @@ def test_workers_with_hardly_any_gold_are_judged_on_their_other_answers():
 def test_without_gold_the_run_says_so():
     found = screen(project(gold_share=0).answers)
     assert codes(found) == {"no_gold"}
+    assert "Add some gold" in found.alerts[0].message
     assert set(found.workers.verdicts["gold"]) == {"probation"}
 
 

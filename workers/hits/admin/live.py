@@ -136,12 +136,14 @@ def preview(request: HttpRequest, project: Project) -> HttpResponse:
         messages.success(request, "That was the end of the preview. Nothing was stored.")
         return redirect(pages.url("live", project))
     question = get_object_or_404(project.questions, pk=page[0])
+    settings = WorkSettings.of(project)
     return visits.show(
         request,
         "preview",
         project=project,
         card=question_pages.card(question, None, page.number, len(ids)),
-        minutes=WorkSettings.of(project).lease_minutes,
+        minutes=settings.lease_minutes,
+        paid=bool(settings.price),
         previous=page.has_previous() and preview_url(project, ids, page.number - 1),
         name=question.external_id,
         is_gold=hasattr(question, "gold"),

@@ -13,7 +13,7 @@ from django.utils import timezone
 
 from workers.formats.choices import join_choices, split_choices
 from workers.hits import assignments, drafts, markup, reports
-from workers.hits.models import Assignment, Opening
+from workers.hits.models import Assignment, Opening, WorkSettings
 from workers.hits.pages import projects
 from workers.hits.pages.visits import Visit, worker_page
 from workers.projects.models import Project, Question
@@ -103,6 +103,7 @@ def question_page(visit: Visit, hit: UUID, number: int) -> HttpResponse:
         card=card(question, saved, number, count),
         unanswered=request.method == "POST",
         skipped=saved == "",
+        paid=bool(WorkSettings.of(assignment.project).price),
         reported="reported" in request.GET,
         minutes=ceil((assignment.expires_at - timezone.now()).total_seconds() / 60),
         previous=number > 1 and visit.url("question", hit, number - 1),
