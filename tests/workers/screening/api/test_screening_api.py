@@ -105,6 +105,12 @@ def test_every_verdict_of_a_run_is_an_event(api):
     assert announced == {row["worker"]: row["verdict"] for row in api.rows(WORDS + "workers/")}
 
 
+def test_a_decisions_event_gives_the_operators_own_words(api, project, actor):
+    cursor = api.get("events/", cursor="end").json()["cursor"]
+    decisions.override(project.verdicts.filter(value="exclude"), "retain", actor, "Known to us.")
+    assert {described(event)["reason"] for event in api.rows("events/", cursor=cursor)} == {"Known to us."}
+
+
 def test_a_change_that_is_rolled_back_leaves_no_event(api, project, actor):
     poll = api.get("events/", cursor="end").json()["poll"]
     with transaction.atomic():
