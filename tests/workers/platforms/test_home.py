@@ -1,5 +1,8 @@
+import re
+
 from django.urls import reverse
 from django.utils import timezone
+from django.utils.html import strip_tags
 
 from workers.platforms.models import Job
 
@@ -36,3 +39,17 @@ def test_more_describes_the_pages_that_a_role_may_see_and_the_menu_lacks(member)
 
     assert names("administrator") == ["Audit log", "Imports", "Jobs", "Platforms", "Team members", "Workers"]
     assert "Team members" not in names("read-only")
+
+
+def test_the_pages_under_more_lead_back_to_it(member, platform):
+    administrator = member("administrator")
+
+    def trail(address):
+        return strip_tags(re.search(r'<div class="breadcrumbs">.*', administrator.get(address).text)[0])
+
+    for name, address, _ in administrator.get("/admin/all/").context["pages"]:
+        assert trail(address) == f"Home › More › {name}"
+    assert (
+        trail(reverse("admin:crowdqc_platforms_platform_change", args=[platform.pk]))
+        == "Home › More › Platforms › Ours"
+    )
