@@ -29,7 +29,7 @@ _DOUBT, _USUALLY_RIGHT = 5.0, 0.75
 _PLAIN_ROUNDS, _PLAIN_DOUBT = 30, 1.0
 """The same for plain matrices, whose prior need not choose a class."""
 
-_GAINS = 0.00045, 0.0008
+_GAINS = 0.00045, 0.0007
 """The gain in log-likelihood per answer and fellow vote at which subtypes begin to count, and count fully.
 
 Questions that merely vary in difficulty seldom give much more than the first.
