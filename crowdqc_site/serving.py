@@ -91,8 +91,8 @@ def _start(part: str, listener: socket.socket | None) -> Child:
         "--without-heartbeat",
     ]
     sockets = [listener.fileno()] if listener and part == "web" else []
-    processes = os.environ.get("WEB_CONCURRENCY") or min(os.cpu_count() or 1, 4)
-    web = [f"--workers={processes}", "--threads=4", "--preload", "--no-control-socket", "--log-level=warning"]
+    processes = os.environ.get("WEB_CONCURRENCY") or min(os.cpu_count() or 1, 4) + 1
+    web = [f"--workers={processes}", "--threads=3", "--preload", "--no-control-socket", "--log-level=warning"]
     command = {
         "web": ["gunicorn", *web, *(f"--bind=fd://{each}" for each in sockets), "crowdqc_site.wsgi"],
         "quick": [*worker, "--concurrency=8", f"--queues={QUICK_QUEUE}"],
