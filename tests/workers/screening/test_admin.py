@@ -3,6 +3,7 @@ import io
 import re
 
 import pytest
+from django.db.models import F
 from django.urls import reverse
 
 from tests import crowds
@@ -14,6 +15,7 @@ from workers.report.tables import LABEL_COLUMNS, WORKER_COLUMNS
 from workers.screening import decisions
 from workers.screening.admin import listing, overview
 from workers.screening.models import Verdict
+from workers.screening.sampling import sample
 
 QUEUE = reverse("admin:crowdqc_screening_verdict_changelist")
 
@@ -228,7 +230,9 @@ def test_a_large_crowd_is_previewed_from_a_sample_and_the_page_says_so(operator,
     estimated = operator.get(address)
     assert "estimated from" not in exact.text
     assert "estimated from one worker in 3" in estimated.text
-    assert estimated.context["moved"] == pytest.approx(exact.context["moved"], rel=0.25)
+    moved = project.verdicts.exclude(by_gold=F("computed"))
+    assert exact.context["moved"] == moved.count()
+    assert estimated.context["moved"] == 3 * sample(moved, 300, 100)[0].count() > 0
 
 
 def test_too_many_matches_to_sort_are_cut_short_and_the_page_says_so(operator, screened, monkeypatch):
