@@ -52,12 +52,7 @@ def job_to_show(project: Project) -> Job | None:
 
 
 def current(project: Project) -> Run | None:
-    return next(iter(_current(project.pk)), None)
-
-
-@compiled.query
-def _current(project_id: int) -> QuerySet[Run]:
-    return Run.objects.filter(project=project_id, current=True)
+    return project.runs.filter(current=True).first()
 
 
 def _rest_left(run: Run) -> float:

@@ -15,6 +15,7 @@ from workers.stats.routing.profile import Profile, difficulty_for, gold_share, s
 _RETAIN_SUCCESS = 0.78
 _NEWCOMER_SUCCESS = 0.70
 _GOLD_REACH = 120
+_ANY_GOLD_SHRINKS_BY = 3
 _TYPICAL_DIFFICULTY_SE = 1.0
 _HARDEST = 20.0
 _EASED_BY_SKIPS = 4.0
@@ -58,7 +59,7 @@ def plan_hit(policy: RoutingPolicy, profile: Profile, options: float) -> Plan:
     reach = _REACH_IN_HITS * policy.hit_size
     # Only the easiest gold takes a large sample to find, and new questions are ranked by nearness alone.
     any_gold = profile.track == "retain" and not profile.is_suspect and profile.ceiling is None
-    gold_reach = max(_GOLD_REACH, reach) // (_REACH_IN_HITS if any_gold else 1)
+    gold_reach = max(_GOLD_REACH, reach) // (_ANY_GOLD_SHRINKS_BY if any_gold else 1)
     return Plan(target, profile.ceiling, reach, reach if floored else policy.hit_size, gold_reach)
 
 
